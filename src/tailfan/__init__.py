@@ -1,0 +1,1 @@
+"""Honest probability forecasts of share prices."""

@@ -1,0 +1,87 @@
+"""One symbol's validated price history."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+_COLUMNS = ("times", "close", "traded", "open", "high", "low", "volume", "trades")
+
+
+class Calendar(Protocol):
+    """When a market trades, known without looking at later rows."""
+
+    @property
+    def name(self) -> str: ...
+
+    def shift(self, times: np.ndarray, steps: int) -> np.ndarray:
+        """The stamp of the bar `steps` (one or more) bars after each of `times`."""
+        ...
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something noticed in a symbol's data, with the ISO stamps at which it occurs."""
+
+    kind: str
+    message: str
+    dates: tuple[str, ...] = ()
+    repaired: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Bars in strictly increasing time, with finite positive prices. Nothing later re-checks them.
+
+    `times` is `datetime64[ns]` on the exchange's wall clock, as the input stamps it: midnight for daily bars. `zone`
+    is set only when intraday input carried a time zone. `open`, `high`, `low` and `close` are adjusted for splits
+    and dividends; `traded` is the close as it traded, from which forecasts are quoted. A column that the input
+    lacks is None, and an unknown volume is NaN. `interval` is None for daily bars. `limit` is the venue's daily
+    price limit as a fraction. `outside` holds each outside series' latest value known at each bar, NaN before the
+    first; `trades` is the count of trades.
+    """
+
+    symbol: str
+    times: np.ndarray
+    close: np.ndarray
+    traded: np.ndarray
+    calendar: Calendar
+    open: np.ndarray | None = None
+    high: np.ndarray | None = None
+    low: np.ndarray | None = None
+    volume: np.ndarray | None = None
+    trades: np.ndarray | None = None
+    outside: Mapping[str, np.ndarray] = field(default_factory=dict)
+    interval: np.timedelta64 | None = None
+    zone: str | None = None
+    limit: float | None = None
+    unit: str | None = None
+    source: str = ""
+    findings: tuple[Finding, ...] = ()
+
+    def __post_init__(self) -> None:
+        for column in (*self._columns().values(), *self.outside.values()):
+            column.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {name: column for name in _COLUMNS if (column := getattr(self, name)) is not None}
+
+    @property
+    def days(self) -> np.ndarray:
+        """The date of each bar."""
+        return self.times.astype("datetime64[D]")
+
+    @property
+    def returns(self) -> np.ndarray:
+        """The log return into each bar; zero for the first."""
+        return np.log(self.close / np.concatenate([self.close[:1], self.close[:-1]]))
+
+    def until(self, time: np.datetime64) -> Self:
+        """The bars stamped at or before `time`, as views."""
+        end = int(np.searchsorted(self.times, time, side="right"))
+        columns: dict = {name: column[:end] for name, column in self._columns().items()}
+        return replace(self, **columns, outside={name: column[:end] for name, column in self.outside.items()})

@@ -1,0 +1,53 @@
+"""A complete way to forecast, as plain data."""
+
+from dataclasses import dataclass
+
+from tailfan.core.model import Feature, Model, Part, Target
+
+
+@dataclass(frozen=True)
+class Member(Part):
+    """A model with its inputs and target.
+
+    `pooled` fits one model to all symbols, and not one to each. `window` is the number of bars that the model sees at
+    an origin. `market` names columns whose average over the panel, on the day before, is a further input.
+    `validation` is the latest share of the training period that is held out. `history` is the number of bars that a
+    symbol needs for its first forecast. `weight` is its share of a blend: one number, or values at horizons of 1, 5
+    and 20 bars to interpolate between.
+    """
+
+    model: Model
+    features: tuple[Feature, ...]
+    target: Target
+    pooled: bool = False
+    window: int = 1
+    market: tuple[str, ...] = ()
+    validation: float = 0.0
+    history: int = 100
+    weight: float | tuple[float, float, float] = 1.0
+
+
+@dataclass(frozen=True)
+class Calibration(Part):
+    """Settings of the online calibration.
+
+    Outcomes lose half their weight in `half_life` days. `trust` is the number of independent outcomes that the
+    uncalibrated model is worth. A run starts with `warm_up` days of forecasts that only feed the calibration.
+    """
+
+    half_life: float = 730.0
+    trust: float = 300.0
+    warm_up: int = 730
+
+
+@dataclass(frozen=True)
+class Recipe(Part):
+    """Members whose quantiles are averaged by weight, and then calibrated."""
+
+    name: str
+    members: tuple[Member, ...]
+    calibration: Calibration | None = None
+
+    @property
+    def history(self) -> int:
+        return max(member.history for member in self.members)

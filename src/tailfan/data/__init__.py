@@ -1,0 +1,1 @@
+"""From files, frames and downloads to validated bars."""

@@ -1,0 +1,1 @@
+"""Model inputs and targets, computed from the past alone."""
