@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from platformdirs import user_cache_path
 
-if jax.config.jax_compilation_cache_dir is None:
+if jax.config.values["jax_compilation_cache_dir"] is None:
     jax.config.update("jax_compilation_cache_dir", str(user_cache_path("tailfan") / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
 
