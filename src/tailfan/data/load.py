@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any as Source
 
 import numpy as np
 
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
 from tailfan.data.options import ReadOptions
-from tailfan.data.reader import Source, read_prices
+from tailfan.data.reader import read_prices
 
 
 @dataclass(frozen=True)
