@@ -1,7 +1,7 @@
 """The Gaussian process as a model: on whole windows as the daily paper has it, and on recent returns."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from tailfan.core.model import Model, Prediction, State
 from tailfan.core.seeds import derive
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.gp import posterior
+from tailfan.models.gp.kernel import Kernel
 from tailfan.models.gp.posterior import MOST_ROWS, Posterior
 from tailfan.models.gp.search import Search
 
-FEWEST_ROWS = 3
+FEWEST_ROWS = 10
+# At lengths well under the distance between rows, signal cannot be told from noise.
+SCEPTICAL = Search(restarts=0, restart_rows=200, rows=None, tolerance=0.1, shortest=1.0, least_noise=100.0)
+FREE = replace(SCEPTICAL, shortest=0.5, least_noise=1e-3)
 
 
 class HorizonGP(Model):
@@ -32,8 +36,10 @@ class HorizonGP(Model):
         arrays: dict[str, np.ndarray] = {}
         diagnostics: dict[str, float | str] = {}
         for column, horizon in enumerate(train.windows.horizons):
-            if np.count_nonzero(np.isfinite(train.labels[:, column]) & (train.censored[:, column] == 0)) < FEWEST_ROWS:
-                raise FitError(f"too few known outcomes at a horizon of {horizon} for a Gaussian process")
+            if not np.isfinite(train.labels[:, column]).any():
+                raise FitError(
+                    f"no outcome at a horizon of {horizon} is known yet for a Gaussian process to learn from"
+                )
             fitted = self.learn(train, column, derive(seed, horizon))
             figures = {
                 "rows": len(fitted.weights),
@@ -78,6 +84,8 @@ class ExactGP(HorizonGP):
 
     def learn(self, train: Examples, column: int, seed: int) -> Posterior:
         known = np.isfinite(train.labels[:, column])
+        if np.count_nonzero(train.censored[known, column] == 0) < FEWEST_ROWS:
+            raise FitError(f"paper-gp needs at least {FEWEST_ROWS} known outcomes to learn from")
         data = self.inputs(train.windows)[known], train.labels[known, column], train.censored[known, column]
         return posterior.fit(*data, search=Search(restarts=self.restarts, restart_rows=500, rows=None), seed=seed)
 
@@ -88,29 +96,38 @@ class RecentGP(HorizonGP):
 
     It learns from the latest `rows` labels that do not overlap, since overlapping ones share their noise and a
     process would take that for signal. Labels are held within `clip` times their root mean square, so that one crash
-    does not move the mean. `shortest` and `least_noise` bound the search as in `Search`: at shorter lengths the
-    signal cannot be told from noise, and returns are known to be mostly noise.
+    does not move the mean. Returns are nearly all noise, so the signal gets at most 1% of the variance unless more
+    raises the log evidence by `surprise`. The kernel is then scaled to the mean square of all labels, drawn towards
+    1 with the weight of `trust` independent ones.
     """
 
     rows: int = 1000
     clip: float = 5.0
-    shortest: float = 1.0
-    least_noise: float = 20.0
+    surprise: float = 12.0
+    trust: float = 20.0
 
     def inputs(self, windows: Windows) -> np.ndarray:
         return windows.latest()
 
     def learn(self, train: Examples, column: int, seed: int) -> Posterior:
-        windows = train.windows
-        known = np.flatnonzero(np.isfinite(train.labels[:, column]))
-        symbols, bars = windows.symbols[known], np.concatenate([history.rows for history in windows.histories])[known]
-        last = bars[np.searchsorted(symbols, symbols, side="right") - 1]
-        apart = known[(last - bars) % windows.horizons[column] == 0]
-        used = apart[np.argsort(windows.origins[apart], kind="stable")][-self.rows :]
-        if np.count_nonzero(train.censored[used, column] == 0) < FEWEST_ROWS:
-            raise FitError(f"too little history for a Gaussian process at a horizon of {windows.horizons[column]}")
-        labels = train.labels[used, column]
-        bound = self.clip * np.sqrt(np.mean(labels**2))
-        search = Search(restarts=0, rows=None, tolerance=0.05, shortest=self.shortest, least_noise=self.least_noise)
-        data = self.inputs(windows)[used], labels.clip(-bound, bound), train.censored[used, column]
-        return posterior.fit(*data, search=search, seed=seed)
+        used, labels = _apart(train, column)[-self.rows :], train.labels[:, column]
+        bound = self.clip * np.sqrt(np.nanmean(labels**2))
+        labels, inputs = labels.clip(-bound, bound), self.inputs(train.windows)[used]
+        data = inputs, labels[used], train.censored[used, column]
+        independent = np.isfinite(labels).sum() / train.windows.horizons[column]
+        scale = (independent * np.nanmean(labels**2) + self.trust) / (independent + self.trust)
+        kernel = Kernel(np.sqrt([inputs.shape[1]]), 1 / SCEPTICAL.least_noise, 1.0)
+        if np.count_nonzero(data[2] == 0) >= FEWEST_ROWS:
+            sceptical, free = (posterior.fit(*data, search=search, seed=seed) for search in (SCEPTICAL, FREE))
+            kernel = (free if free.evidence > sceptical.evidence + self.surprise else sceptical).kernel
+            scale /= np.mean(labels[used] ** 2)
+        return posterior.condition(Kernel(kernel.lengths, kernel.signal * scale, kernel.noise * scale), *data)
+
+
+def _apart(train: Examples, column: int) -> np.ndarray:
+    """Each symbol's last known label and those before it that do not overlap, as positions in order of time."""
+    windows, known = train.windows, np.flatnonzero(np.isfinite(train.labels[:, column]))
+    symbols, bars = windows.symbols[known], np.concatenate([history.rows for history in windows.histories])[known]
+    last = bars[np.searchsorted(symbols, symbols, side="right") - 1]
+    apart = known[(last - bars) % windows.horizons[column] == 0]
+    return apart[np.argsort(windows.origins[apart], kind="stable")]

@@ -134,7 +134,7 @@ def _refine(objective: _Objective, point: np.ndarray, bounds: np.ndarray, tolera
         if expected < tolerance:
             return candidate if gain > 0 else solution
         if gain <= 0:
-            damping = max(4 * damping, abs(gain) / (step @ step))
+            damping = max(4 * damping, -gain / float(step @ step))
             continue
         before, (gradient, curvature) = gradient, objective.derivatives(candidate)
         moved, change = trial - point, before - gradient
