@@ -1,0 +1,68 @@
+"""Columns of cells as Arrow arrays, and the sheet that holds them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tailfan.core.bars import Finding
+
+Column = pa.ChunkedArray
+
+_NULLS = r"(?i)^(|[-–—.?*]+|null|none|nil|nat?|nan|#?n[/.]?[adv]\.?( .*)?|<na>|k\.a\.|s/d|b/d|missing|\\n)$"  # noqa: RUF001
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The body of a table under its header.
+
+    `names` is empty text where a column has no name, and `owners` gives each column's symbol where the header does.
+    `first` is the line of the first row. `decimal` is the mark to assume when the cells leave it open.
+    """
+
+    names: list[str]
+    columns: list[Column]
+    owners: list[str] | None = None
+    first: int = 1
+    decimal: str | None = "."
+    findings: tuple[Finding, ...] = ()
+
+
+def is_text(column: Column) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def tidy(column: Column) -> Column:
+    """Text without padding or wide forms, and null where it holds a marker for a missing value."""
+    if not pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+        column = pc.replace_substring(pc.utf8_normalize(column, "NFKC"), "\N{MINUS SIGN}", "-")
+    column = pc.utf8_trim(column, " \t\r\n\"'=\u200b\u200e\ufeff")
+    return pc.if_else(pc.match_substring_regex(column, _NULLS), pa.scalar(None, column.type), column)
+
+
+def sample(column: Column, size: int = 200) -> Column:
+    """About `size` cells from all along a column."""
+    if len(column) <= size:
+        return column
+    starts = np.linspace(0, len(column) - size // 4, 4).astype(int)
+    return pa.chunked_array([chunk for start in starts for chunk in column.slice(start, size // 4).chunks])
+
+
+def distinct(column: Column) -> tuple[list[str], np.ndarray]:
+    """The different cells of a column as text, in order of appearance, and each row's place among them."""
+    values = pc.unique(column)
+    texts = [text or "" for text in values.cast(pa.string()).to_pylist()]
+    return texts, pc.index_in(column, values).to_numpy()
+
+
+def quoted(text: object) -> str:
+    """A user's cell, short and safe to print."""
+    return repr(str(text)[:40])
+
+
+def as_text(cell: object) -> str:
+    """A typed cell among text. A fraction gets an exponent, which reads the same under either decimal mark."""
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if cell.is_integer() else f"{cell:.16e}"
+    return "" if cell is None else str(cell).strip()

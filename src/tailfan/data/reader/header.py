@@ -1,0 +1,125 @@
+"""Finding the header and the first row of data among a file's opening rows."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from tailfan.data.reader.names import CURRENCIES, VALUES, meaning, meanings
+from tailfan.data.reader.numbers import is_number
+from tailfan.data.reader.stamps import is_date
+
+HEAD = 150
+_LOOK = 30
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """`start` is the index of the first row of data. `names` is empty if the file has no header."""
+
+    start: int
+    names: Row
+    owners: Row | None = None
+
+
+def _filled(row: Row) -> Row:
+    return [cell for cell in row[:_LOOK] if cell]
+
+
+def _dated(row: Row) -> bool:
+    cells = _filled(row)
+    return len(cells) > 1 and any(map(is_date, cells)) and any(map(is_number, cells))
+
+
+def _is_data(row: Row) -> bool:
+    """A row of dates or figures, as opposed to names, units or numeric symbols under a label."""
+    if not row or meaning(row[0])[0] in ("symbol", "date"):
+        return False
+    cells = _filled(row)
+    figures = sum(map(is_number, cells))
+    return any(map(is_date, cells)) or (
+        2 * figures >= len(cells) > 1 and (bool(row[0]) or len(set(cells)) == len(cells))
+    )
+
+
+def _score(row: Row) -> float:
+    """How much a row looks like a header: the number of known fields, with a date counting for more."""
+    cells = _filled(row)
+    fields = {field for field, _ in meanings(cells)} - {"", "other"}
+    if len(cells) < 2 or not fields or any(map(is_date, cells)):
+        return 0
+    return len(fields) + 0.5 * bool(fields & {"date", "time"})
+
+
+def find_header(rows: list[Row], *, dated: bool) -> Header | None:
+    """Where the table starts, below any titles and summaries. None if the rows hold no table."""
+    used = [index for index, row in enumerate(rows) if any(row)]
+    if not dated:
+        return _plain_header(rows, used)
+    best, top = 1.0, None
+    for place, index in enumerate(used):
+        if (score := _score(rows[index])) > best and any(_is_data(rows[row]) for row in used[place + 1 : place + 5]):
+            best, top = score, place
+            if score > 4:
+                break
+    if top is None:
+        runs = (place for place in range(len(used)) if all(_dated(rows[row]) for row in used[place : place + 3]))
+        first = next(runs, None)
+        if first is None:
+            return _plain_header(rows, used)
+        while first and _is_data(rows[used[first - 1]]) and any(map(is_date, rows[used[first - 1]][:1])):
+            first -= 1
+        width = len(_filled(rows[used[first]]))
+        above = [place for place in range(max(first - 3, 0), first) if 2 * len(_filled(rows[used[place]])) >= width]
+        if not above or len(rows[used[above[-1]]]) < 2:
+            return Header(used[first], [])
+        top = max(reversed(above), key=lambda place: any(meaning(cell)[0] in VALUES for cell in rows[used[place]]))
+        start = used[first]
+    else:
+        start = next(row for row in used[top + 1 :] if _is_data(rows[row]))
+    below = [rows[row] for row in used[top + 1 :] if row < start]
+    return _stacked(start, rows[used[top]], below, [rows[row] for row in reversed(used[max(top - 2, 0) : top])])
+
+
+def _plain_header(rows: list[Row], used: list[int]) -> Header | None:
+    """The first row of text that is about as full as the table."""
+    if not used:
+        return None
+    counts = sorted(len(_filled(rows[index])) for index in used)
+    full = [
+        index for index in used if len(_filled(rows[index])) >= max(min(2, counts[-1]), counts[len(counts) // 2] - 1)
+    ]
+    first = next((index for index in full if any(map(is_number, rows[index][:_LOOK]))), None)
+    if first is None:
+        return Header(full[0] + 1, rows[full[0]])
+    named = [index for index in full if _score(rows[index]) > 1] or [index for index in full if index < first][-1:]
+    return Header(named[0] + 1, rows[named[0]]) if named else Header(first, [])
+
+
+def _spread(row: Row, width: int) -> Row:
+    """Merged cells hold their text only in the first."""
+    return list(accumulate(row[:width] + [""] * (width - len(row)), lambda left, cell: cell or left))
+
+
+def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Header:
+    """Pair the row of field names with a row of symbols beside it, if there is one."""
+    fields = [field for field, _ in meanings(names)]
+    values = [index for index, field in enumerate(fields) if field in VALUES and index]
+    repeated = len({names[index] for index in values}) < len(values)
+    for row in (*below, *above) if values else ():
+        cells = [cell for cell in row[1:] if cell]
+        labelled = meaning(row[0])[0] == "symbol" and len(row) >= len(names)
+        if labelled and row in above and len(cells) == 1 and len(values) > 1 and names[0] not in ("Price", ""):
+            continue  # a line about the file, such as "Symbol,AAPL"
+        unlabelled = not row[0] or meaning(row[0])[0] == "date"
+        alike = unlabelled and len(cells) >= len(values) > 1 and len(set(cells)) == 1 and cells[0].upper() == cells[0]
+        merged = unlabelled and row in below and not all(names[1:]) and len(cells) == len(row) - 1 > len(values)
+        several = repeated and len({cell for cell in row if cell}) > 1
+        if cells and cells[0] not in CURRENCIES[:-7] and (labelled or alike or merged or several):
+            width = max(len(names), len(row))
+            if fields.count("date") > 1:  # blocks side by side, each with its own dates
+                return Header(start, names, _spread(row, width))
+            labels = ["", *row[1:]] if labelled or unlabelled else row
+            first = names[0] if fields[0] == "date" else ""
+            return Header(start, [first, *_spread(names[1:], width - 1)], _spread(labels, width))
+    return Header(start, names)

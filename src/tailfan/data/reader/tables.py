@@ -1,0 +1,184 @@
+"""From a sheet to one table a symbol. Whatever cannot be read is reported, never dropped in silence."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from tailfan.core.bars import Finding
+from tailfan.core.errors import Failure, InputError
+from tailfan.data.options import ReadOptions
+from tailfan.data.reader import symbols
+from tailfan.data.reader.cells import Sheet, quoted
+from tailfan.data.reader.clock import settle
+from tailfan.data.reader.layout import Block, find_blocks
+from tailfan.data.reader.names import PRICES, stated_unit
+from tailfan.data.reader.numbers import Numbers, decimal_mark, parse_numbers
+from tailfan.data.reader.stamps import Stamps, parse_stamps
+from tailfan.data.table import Table
+
+
+def to_tables(
+    sheet: Sheet, source: str, name: str, options: ReadOptions, *, series: bool
+) -> tuple[list[Table], list[Failure]]:
+    """The symbols of a sheet. `name` is the symbol if the sheet gives none."""
+    if not sheet.columns or not len(sheet.columns[0]):
+        raise InputError("has no rows of data")
+    blocks = find_blocks(sheet, options.close, series=series)
+
+    @cache
+    def stamps_in(date: int, time: int | None) -> Stamps:
+        return parse_stamps(sheet.columns[date], options.date_order, None if time is None else sheet.columns[time])
+
+    tables, failures = [], []
+    for block in blocks:
+        reader = _BlockReader(sheet, block, stamps_in(block.date, block.labels.get("time")), options.decimal)
+        for symbol, rows in reader.groups(block.owner or name, wide=len(blocks) > 1).items():
+            try:
+                tables.append(reader.table(source, symbol, rows))
+            except InputError as error:
+                failures.append(Failure(source, symbol, str(error)))
+    if not tables:
+        raise InputError(failures[0].reason if failures else "has no rows of data")
+    return tables, failures
+
+
+def _numbers(sheet: Sheet, block: Block, name: str, index: int, decimal: str | None) -> Numbers:
+    column = sheet.columns[index]
+    beside = (other for place, other in enumerate(sheet.columns[:40]) if place not in (index, block.date))
+    try:
+        mark = decimal_mark(column, beside, decimal, sheet.decimal)
+    except InputError:
+        if name not in ("volume", "trades", "turnover"):
+            raise
+        mark = "," if any("." in cell for cell in column.drop_null()[:200].to_pylist()) else "."  # counts are whole
+    return parse_numbers(column, mark)
+
+
+class _BlockReader:
+    """The parsed columns of one block, from which each symbol's rows are taken."""
+
+    def __init__(self, sheet: Sheet, block: Block, stamps: Stamps, decimal: str | None) -> None:
+        self.sheet, self.block, self.stamps = sheet, block, stamps
+        self.values: dict[str, np.ndarray] = {}
+        self.unreadable: dict[int, np.ndarray] = {}
+        self.unit = stated_unit(sheet.names[block.values["close"][0]])
+        for name, candidates in block.values.items():
+            for index in candidates:
+                numbers = _numbers(sheet, block, name, index, decimal)
+                self.values[name] = numbers.values
+                if (numbers.values > 0).any():
+                    break
+            if len(numbers.unreadable):
+                self.unreadable[index] = np.bincount(numbers.unreadable, minlength=len(stamps.times)) > 0
+            self.unit = self.unit or (numbers.unit if name in PRICES else None)
+        self.labels = {
+            label: symbols.labels(sheet.columns[block.labels[label]])
+            for label in ("series", "unit")
+            if label in block.labels
+        }
+
+    def groups(self, name: str, *, wide: bool) -> dict[str, np.ndarray]:
+        """Each symbol's rows, without blank ones. In a wide panel, a blank is a day when only others traded."""
+        times, close = self.stamps.times, self.values["close"]
+        used = ~np.isnan(close) | (False if wide else ~np.isnat(times))
+        for mask in self.unreadable.values():
+            used |= mask & ~np.isnat(times)
+        if "symbol" not in self.block.labels:
+            return {name: np.flatnonzero(used)}
+        groups = symbols.group_rows(self.sheet.columns[self.block.labels["symbol"]], times)
+        if not used.all():
+            groups = {symbol: rows[used[rows]] for symbol, rows in groups.items() if used[rows].any()}
+        if "prev_close" in self.values:
+            groups = symbols.join_renamed(groups, times, close, self.values["prev_close"])
+        return groups
+
+    def _cell(self, index: int, row: int) -> str:
+        return f"{quoted(self.sheet.columns[index][row].as_py() or '')} in row {self.sheet.first + row}"
+
+    def table(self, source: str, symbol: str, rows: np.ndarray) -> Table:
+        stamps, findings = self.stamps, list(self.sheet.findings)
+        if not symbol:
+            raise InputError(f"{len(rows)} row(s) have no symbol, first row {self.sheet.first + rows[0]}")
+        if stamps.remark:
+            findings.append(Finding("date_order", stamps.remark, repaired=False))
+        if (undated := np.isnat(stamps.times[rows])).any():
+            problem = (
+                f"{undated.sum()} row(s) have no readable date, first {self._cell(self.block.date, rows[undated][0])}"
+            )
+            if undated.mean() > 0.5:
+                raise InputError(problem)
+            findings.append(Finding("unreadable", f"{problem}; they were left out"))
+            rows = rows[~undated]
+        if "series" in self.labels:
+            kept = symbols.main_series(rows, stamps.times, *self.labels["series"])
+            if len(kept) < len(rows):
+                findings.append(
+                    Finding("other_series", f"{len(rows) - len(kept)} row(s) of other series were left out")
+                )
+            rows = kept
+        times = stamps.times[rows]
+        if (times[1:] < times[:-1]).any():
+            rows = rows[np.argsort(times, kind="stable")]
+            times = stamps.times[rows]
+        times, zone = settle(times, stamps.zone, None if stamps.offsets is None else stamps.offsets[rows])
+        if zone == "UTC" and (times[1:] < times[:-1]).any():
+            order = np.argsort(times, kind="stable")
+            rows, times = rows[order], times[order]
+        columns = {name: values[rows] for name, values in self.values.items()}
+        findings += self._unreadable(rows, times)
+        if np.isnan(columns["close"]).all():
+            bad = self.unreadable.get(index := self.block.values["close"][0])
+            example = f": it has {self._cell(index, rows[bad[rows]][0])}" if bad is not None and bad[rows].any() else ""
+            raise InputError(f"the close column holds no numbers{example}")
+        return Table(source, symbol, times, _finished(columns), zone, self._unit(rows), tuple(findings))
+
+    def _unreadable(self, rows: np.ndarray, times: np.ndarray) -> list[Finding]:
+        findings = []
+        for index, mask in self.unreadable.items():
+            if (bad := mask[rows]).any():
+                name = quoted(self.sheet.names[index] or index + 1)
+                message = (
+                    f"{bad.sum()} cell(s) of column {name} are not numbers, first {self._cell(index, rows[bad][0])}"
+                )
+                dates = tuple(np.datetime_as_string(times[bad], unit="auto").tolist())
+                findings.append(Finding("unreadable", f"{message}; they count as missing", dates))
+        return findings
+
+    def _unit(self, rows: np.ndarray) -> str | None:
+        if "unit" not in self.labels:
+            return self.unit
+        names, codes = self.labels["unit"]
+        return names[codes[rows[-1]]] or self.unit
+
+
+def _finished(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Without empty columns, with 1 for no split, and with the range on the scale of an adjusted close."""
+    if (traded := columns.pop("traded", None)) is not None:
+        factor = columns["close"] / np.where(traded > 0, traded, np.nan)
+        columns |= {name: columns[name] * factor for name in ("open", "high", "low") if name in columns}
+    if "split" in columns:
+        columns["split"] = np.where(columns["split"] > 0, columns["split"], 1.0)
+    return {name: values for name, values in columns.items() if not np.isnan(values).all()}
+
+
+def merged(tables: list[Table], source: str) -> list[Table]:
+    """One table a symbol, where a history is spread over several files, such as one a day or one a year."""
+    groups: dict[tuple[str, str | None], list[Table]] = {}
+    for table in tables:
+        groups.setdefault((table.symbol, table.zone), []).append(table)
+    return [parts[0] if len(parts) == 1 else _joined(parts, source) for parts in groups.values()]
+
+
+def _joined(parts: list[Table], source: str) -> Table:
+    times = np.concatenate([part.times for part in parts])
+    order = np.argsort(times, kind="stable")
+    columns = {
+        name: np.concatenate([part.columns.get(name, np.full(len(part.times), np.nan)) for part in parts])[order]
+        for name in dict.fromkeys(name for part in parts for name in part.columns)
+    }
+    findings = tuple(
+        replace(finding, message=f"{part.source}: {finding.message}") for part in parts for finding in part.findings
+    )
+    latest = max(parts, key=lambda part: part.times[-1])
+    return replace(latest, source=source, times=times[order], columns=columns, findings=findings)
