@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -20,6 +20,28 @@ class Calendar(Protocol):
         ...
 
 
+@runtime_checkable
+class IntradayCalendar(Calendar, Protocol):
+    """The calendar of bars that have an `interval`. Its methods take stamps as `Bars.times` holds them."""
+
+    @property
+    def slot_count(self) -> int:
+        """The number of bars in a full day."""
+        ...
+
+    def slots(self, times: np.ndarray) -> np.ndarray:
+        """Each bar's place in the day's timetable, from 0. One outside it gets the next slot, or else the last."""
+        ...
+
+    def days(self, times: np.ndarray) -> np.ndarray:
+        """Each bar's trading day, as `datetime64[D]`."""
+        ...
+
+    def ends(self, times: np.ndarray) -> np.ndarray:
+        """When each bar ends, on the exchange's clock."""
+        ...
+
+
 @dataclass(frozen=True)
 class Finding:
     """Something noticed in a symbol's data, with the ISO stamps at which it occurs."""
@@ -34,8 +56,8 @@ class Finding:
 class Bars:
     """Bars in strictly increasing time, with finite positive prices. Nothing later re-checks them.
 
-    `times` is `datetime64[ns]` on the exchange's wall clock, as the input stamps it: midnight for daily bars. `zone`
-    is set only when intraday input carried a time zone. `open`, `high`, `low` and `close` are adjusted for splits
+    `times` is `datetime64[ns]` on the input's own wall clock, as the input stamps it: midnight for daily bars. `zone`
+    names that clock only when intraday input carried one. `open`, `high`, `low` and `close` are adjusted for splits
     and dividends; `traded` is the close as it traded, from which forecasts are quoted. A column that the input
     lacks is None, and an unknown volume is NaN. `interval` is None for daily bars. `limit` is the venue's daily
     price limit as a fraction. `outside` holds each outside series' latest value known at each bar, NaN before the

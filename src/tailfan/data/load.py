@@ -1,44 +1,67 @@
 """From sources to validated bars."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any as Source
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from tailfan.core.bars import Bars
+from tailfan.core.bars import Bars, Finding
 from tailfan.core.errors import Failure, InputError
+from tailfan.data.build import build, check
 from tailfan.data.options import ReadOptions
+from tailfan.data.outside import attach, read_outside
 from tailfan.data.reader import read_prices
+from tailfan.data.table import Table
 
-
-@dataclass(frozen=True)
-class _Weekdays:
-    name: str = "weekdays"
-
-    def shift(self, times: np.ndarray, steps: int) -> np.ndarray:
-        return np.busday_offset(times.astype("datetime64[D]"), steps, roll="backward").astype("datetime64[ns]")
+Source: TypeAlias = Any
+_DEFAULTS = ReadOptions()
 
 
 def load(
-    sources: Sequence[Source],
-    options: ReadOptions = ReadOptions(),  # noqa: B008
-    outside: Sequence[Source] = (),
+    sources: Sequence[Source], options: ReadOptions = _DEFAULTS, outside: Sequence[Source] = ()
 ) -> tuple[list[Bars], list[Failure]]:
     """Every usable symbol's bars, sorted by symbol, and the symbols that were left out."""
-    panel, failures = [], []
+    check(options)
+    series = read_outside(outside, options)
+    tables: dict[str, list[Table]] = defaultdict(list)
+    failures: list[Failure] = []
     for source in sources:
-        tables, failed = read_prices(source, options)
+        read, failed = read_prices(source, options)
         failures += failed
-        for table in tables:
-            keep = (table.columns["close"] > 0) & np.append(np.diff(table.times) > np.timedelta64(0), True)
-            if not keep.any():
-                failures.append(Failure(table.source, table.symbol, "no price is positive"))
-                continue
-            names = {"open", "high", "low", "close", "volume"} & set(table.columns)
-            columns: dict = {name: table.columns[name][keep] for name in names}
-            columns.update(traded=columns["close"], calendar=_Weekdays(), source=table.source)
-            panel.append(Bars(table.symbol, table.times[keep], **columns))
+        for table in read:
+            tables[table.symbol].append(table)
+    panel = []
+    for symbol in sorted(tables):
+        parts = tables.pop(symbol)
+        try:
+            bars = build(_join(parts), options)
+        except InputError as error:
+            failures.append(Failure(_sources(parts), symbol, str(error)))
+        else:
+            panel.append(attach(bars, series) if series else bars)
     if not panel:
-        raise InputError(str(failures[0]) if failures else "no source of prices was given")
-    return sorted(panel, key=lambda bars: bars.symbol), failures
+        others = f" (and {len(failures) - 1:,} more could not be used)" if len(failures) > 1 else ""
+        raise InputError(f"{failures[0]}{others}" if failures else "no prices were given")
+    return panel, failures
+
+
+def _sources(parts: list[Table]) -> str:
+    names = list(dict.fromkeys(part.source for part in parts))
+    return " and ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} other files"
+
+
+def _join(parts: list[Table]) -> Table:
+    """One symbol's rows from all its sources. Where they overlap they must agree, like any repeated rows."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    if len({(frozenset(part.columns), part.zone, part.unit) for part in parts}) > 1:
+        raise InputError("is given more than once, with different columns, time zones or units: keep or rename one")
+    times = np.concatenate([part.times for part in parts])
+    order = np.argsort(times, kind="stable")
+    columns = {name: np.concatenate([part.columns[name] for part in parts])[order] for name in first.columns}
+    findings = [finding for part in parts for finding in part.findings]
+    findings.append(Finding("joined", f"joined the rows of {len(parts):,} sources", repaired=False))
+    return replace(first, source=_sources(parts), times=times[order], columns=columns, findings=tuple(findings))

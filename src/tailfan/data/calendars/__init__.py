@@ -1,0 +1,1 @@
+"""When markets trade: exchanges, trading days and intraday timetables."""
