@@ -5,6 +5,7 @@ from sklearn.gaussian_process.kernels import RBF
 
 from tailfan.core.errors import InputError
 from tailfan.models.gp import posterior, propagation
+from tailfan.models.gp.evidence import Evidence
 from tailfan.models.gp.kernel import Kernel
 from tailfan.models.gp.tobit import Limits, Tobit
 
@@ -99,6 +100,14 @@ def test_propagation_converges_on_a_long_censored_stretch_with_little_noise():
     latent, limits = np.sin(inputs[:, 0]), Limits(upper=-0.2)
     fitted = posterior.condition(Kernel(np.ones(1), 1.0, 1e-6), inputs, limits.clip(latent), limits.sides(latent))
     assert (fitted.mean(inputs)[latent > -0.2] > -0.2).all()
+
+
+def test_sites_of_a_very_different_kernel_are_a_safe_start():
+    inputs, labels = sample(40)
+    data = inputs, labels.clip(max=0.5), labels > 0.5
+    evidence = Evidence(*data)
+    for kernel in (Kernel(np.ones(1), 1e8, 1e3), Kernel(np.ones(1), 1e-6, 1e-12), KERNEL):
+        assert evidence.solve(kernel).evidence == pytest.approx(posterior.condition(kernel, *data).evidence, rel=1e-6)
 
 
 def test_propagation_that_does_not_converge_is_an_error(monkeypatch):

@@ -61,6 +61,15 @@ def test_optimum_is_as_good_as_scikit_learns(ard):
     assert fitted.evidence == pytest.approx(checked.log_marginal_likelihood_value_, abs=1e-6)
 
 
+@pytest.mark.parametrize("limit", [np.inf, 1.2])
+def test_estimated_gradients_reach_the_same_optimum(limit, monkeypatch):
+    inputs, labels = sample(300)
+    data, search = (inputs, labels.clip(max=limit), labels > limit), Search(restart_rows=40)
+    expected = posterior.fit(*data, search=search).evidence
+    monkeypatch.setattr("tailfan.models.gp.evidence.ESTIMATE_FROM", 100)
+    assert posterior.fit(*data, search=search).evidence == pytest.approx(expected, abs=1e-3)
+
+
 def test_relevances_rank_the_inputs_whatever_their_units():
     inputs, labels = sample(200)
     inputs = np.column_stack([inputs, np.full(200, 0.1)])

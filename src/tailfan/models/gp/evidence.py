@@ -14,6 +14,9 @@ from tailfan.models.gp import linalg
 from tailfan.models.gp.kernel import Kernel
 from tailfan.models.gp.propagation import Sites, propagate
 
+ESTIMATE_FROM = 1500
+PROBES = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -37,6 +40,7 @@ class Evidence:
         self._covariance, self._factor = (np.zeros((len(labels), len(labels)), order="F") for _ in range(2))
         self._distances: np.ndarray | None = None
         self._sites: Sites | None = None
+        self._error = np.zeros(3)
 
     def solve(self, kernel: Kernel, rescale: bool = False) -> Solution:
         """log p(y) = -½ yᵀA⁻¹y - ½ log |A| - ½ n log 2π.
@@ -75,33 +79,64 @@ class Evidence:
         evidence = correction - 0.5 * (labels @ weights + size * np.log(2 * np.pi)) - np.log(factor.diagonal()).sum()
         return Solution(kernel, float(evidence), self.inputs, weights, noises, sweeps)
 
-    def derivatives(self, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
+    def derivatives(self, solution: Solution, exact: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """The gradient and information in the logs of the lengths, signal and noise; once, for the latest solution.
 
         With w = A⁻¹y and Aᵢ the derivative of A, the gradient is ½ (wᵀAᵢw - tr A⁻¹Aᵢ). The average information
-        ½ wᵀAᵢA⁻¹Aⱼw estimates the negative Hessian, and needs no further cubic work.
+        ½ wᵀAᵢA⁻¹Aⱼw estimates the negative Hessian. Only the traces need A⁻¹, which costs twice what `solve` does.
+        Unless `exact` is set, a large isotropic process estimates them, less the estimate's last known error.
         """
         kernel, weights, covariance = solution.kernel, solution.weights, self._covariance
-        precision = linalg.inverse(self._factor)
-        diagonal, fitted = precision.diagonal(), linalg.times(covariance, weights)
+        fitted = linalg.times(covariance, weights)
         if len(kernel.lengths) == 1:
             covariance *= self._unit_distances()
-            pushes = linalg.times(covariance, weights)[:, None] / kernel.lengths**2
-            traces = 2 * np.einsum("ij,ij->", precision, covariance) / kernel.lengths**2
+            pushes = linalg.times(covariance, weights) / kernel.lengths**2
         else:
             # Each Aᵢ is the covariance times (a - b)² = a² - 2ab + b², so no matrix per input is ever formed.
-            x = (self.inputs - self.inputs.mean(axis=0)) / kernel.lengths
+            x = self._scaled(kernel)
             first, second = np.hsplit(linalg.times(covariance, np.hstack([x, x**2]) * weights[:, None]), 2)
             pushes = x**2 * fitted[:, None] - 2 * x * first + second
-            covariance *= precision
-            sums = linalg.times(covariance, np.column_stack([x, np.ones(len(x))]))
-            traces = 2 * (x * (x * sums[:, -1:] - sums[:, :-1])).sum(axis=0)
         pushes = np.column_stack([pushes, fitted, kernel.noise * weights])
-        traces = np.append(traces, [len(weights) - solution.noises @ diagonal, kernel.noise * diagonal.sum()])
-        gradient = 0.5 * (np.einsum("i,ij->j", weights, pushes) - traces)
-        return gradient, 0.5 * np.einsum("ij,ik->jk", pushes, linalg.times(precision, pushes))
+        whitened = linalg.whiten(self._factor, pushes)
+        if self.can_estimate(kernel):
+            estimate = self._estimated_traces(solution)
+            if exact:
+                self._error = estimate - self._traces(solution)
+            traces = estimate - self._error
+        else:
+            traces = self._traces(solution)
+        return 0.5 * (np.einsum("i,ij->j", weights, pushes) - traces), 0.5 * np.einsum("ij,ik->jk", whitened, whitened)
+
+    def can_estimate(self, kernel: Kernel) -> bool:
+        return len(kernel.lengths) == 1 and len(self.labels) >= ESTIMATE_FROM
+
+    def _traces(self, solution: Solution) -> np.ndarray:
+        precision, lengths = linalg.inverse(self._factor), solution.kernel.lengths
+        if len(lengths) == 1:
+            by_length = 2 * np.einsum("ij,ij->", precision, self._covariance) / lengths**2
+        else:
+            x = self._scaled(solution.kernel)
+            self._covariance *= precision
+            sums = linalg.times(self._covariance, np.column_stack([x, np.ones(len(x))]))
+            by_length = 2 * (x * (x * sums[:, -1:] - sums[:, :-1])).sum(axis=0)
+        return _all_traces(solution, by_length, precision.diagonal())
+
+    def _estimated_traces(self, solution: Solution) -> np.ndarray:
+        """Hutchinson's estimate. The probes never change, so its error is nearly the same at nearby kernels."""
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], size=(PROBES, len(self.labels))).T
+        probes = linalg.whiten(self._factor, signs / np.sqrt(PROBES), transposed=True)
+        by_length = np.einsum("ij,ij->", probes, linalg.times(self._covariance, probes)) / solution.kernel.lengths**2
+        return _all_traces(solution, by_length, linalg.column_squares(probes.T))
+
+    def _scaled(self, kernel: Kernel) -> np.ndarray:
+        return (self.inputs - self.inputs.mean(axis=0)) / kernel.lengths
 
     def _unit_distances(self) -> np.ndarray:
         if self._distances is None:
             self._distances = linalg.squared_distances(self.inputs)
         return self._distances
+
+
+def _all_traces(solution: Solution, by_length: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+    """tr A⁻¹Aᵢ for the lengths, and then for signal and noise, which need only the diagonal of A⁻¹."""
+    return np.append(by_length, [len(diagonal) - solution.noises @ diagonal, solution.kernel.noise * diagonal.sum()])

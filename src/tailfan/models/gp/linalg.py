@@ -19,14 +19,14 @@ def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float) -> np.ndarray:
     return factor
 
 
-def whiten(factor: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """L⁻¹ values."""
-    return lapack.dtrtrs(factor, values, lower=True)[0]
+def whiten(factor: np.ndarray, values: np.ndarray, transposed: bool = False) -> np.ndarray:
+    """L⁻¹ values, or L⁻ᵀ values."""
+    return lapack.dtrtrs(factor, values, lower=True, trans=transposed)[0]
 
 
 def solve(factor: np.ndarray, values: np.ndarray) -> np.ndarray:
     """(L Lᵀ)⁻¹ values."""
-    return lapack.dtrtrs(factor, whiten(factor, values), lower=True, trans=1)[0]
+    return whiten(factor, whiten(factor, values), transposed=True)
 
 
 def inverse(factor: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def match(mean: np.ndarray, variance: np.ndarray, limits: np.ndarray, sides: np.
     deviation = np.sqrt(variance)
     z = sides * (mean - limits) / deviation
     r = np.sqrt(2 / np.pi) / erfcx(-np.minimum(z, 30.0) / np.sqrt(2))
-    share = np.clip(r * (z + r), LEAST_SHARE, 1 - LEAST_SHARE)
+    share = np.where(z < -1e4, 1.0, r * (z + r)).clip(LEAST_SHARE, 1 - LEAST_SHARE)
     correction = log_ndtr(z) + 0.5 * (np.log(2 * np.pi * variance / share) + r**2 / share)
     return Sites(mean + sides * deviation * r / share, variance * (1 - share) / share, float(correction.sum()))
 
@@ -61,9 +61,8 @@ def propagate(
         factor = linalg.cholesky(covariance.copy(order="F"), variances)
         weights = linalg.solve(factor, means - mean)
         left_out = 1 / linalg.inverse_diagonal(factor)
-        cavity_mean, cavity_variance = means - weights * left_out, left_out - variances
-        if not (cavity_variance > 0).all():
-            break
+        # Rounding can swallow the difference for a site that is far too weak. The next sweep strengthens that site.
+        cavity_mean, cavity_variance = means - weights * left_out, np.maximum(left_out - variances, 1e-14 * left_out)
         sites = match(cavity_mean, cavity_variance, limits, sides)
         held, wanted = cavity_variance / left_out, cavity_variance / (cavity_variance + sites.variances)
         pull = wanted * (sites.means - cavity_mean) - held * (means - cavity_mean)
@@ -72,6 +71,6 @@ def propagate(
             return Sites(sites.means, sites.variances, sites.correction, sweep)
         overshot = move @ last_move < -0.3 * (last_move @ last_move)
         step, last_move = (0.7 * step if overshot else min(1.0, 1.1 * step)), move
-        precision += step * (1 / sites.variances - precision)
-        shift += step * (sites.means / sites.variances - shift)
-    raise PropagationError(f"expectation propagation did not converge on {len(mean)} censored rows in {sweep} sweeps")
+        precision = (1 - step) * precision + step / sites.variances
+        shift = (1 - step) * shift + step * sites.means / sites.variances
+    raise PropagationError(f"expectation propagation did not converge on {len(mean)} censored rows in {SWEEPS} sweeps")

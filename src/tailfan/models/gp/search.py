@@ -15,6 +15,7 @@ from tailfan.models.gp.kernel import Kernel
 NEWTON_STEPS = 200
 LONGEST_STEP = 2.0
 DORMANT_LENGTH = 5.0
+NEAR = 0.2
 
 
 @dataclass(frozen=True)
@@ -48,21 +49,21 @@ class _Objective:
 
     def __init__(self, evidence: Evidence, spreads: np.ndarray, variance: float) -> None:
         self.evidence, self.spreads, self.variance = evidence, spreads, variance
-        self.exact = not len(evidence.sides)
+        self.uncensored = not len(evidence.sides)
 
     def kernel(self, point: np.ndarray) -> Kernel:
         noise = self.variance * np.exp(point[-1])
         return Kernel(self.spreads * np.exp(point[:-2]), float(noise / np.exp(point[-2])), float(noise))
 
     def solve(self, point: np.ndarray) -> Solution:
-        return self.evidence.solve(self.kernel(point), rescale=self.exact)
+        return self.evidence.solve(self.kernel(point), rescale=self.uncensored)
 
-    def derivatives(self, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-        gradient, information = self.evidence.derivatives(solution)
+    def derivatives(self, solution: Solution, exact: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        gradient, information = self.evidence.derivatives(solution, exact)
         chain = np.eye(len(gradient))
         chain[-2:, -2:] = [[-1, 0], [1, 1]]
         gradient, information = chain @ gradient, chain @ information @ chain.T
-        if self.exact:
+        if self.uncensored:
             information -= np.outer(information[-1], information[-1]) / information[-1, -1]
             gradient[-1] = 0.0
         return gradient, information
@@ -117,9 +118,13 @@ def _restart(objective: _Objective, starts: np.ndarray, bounds: np.ndarray) -> n
 
 
 def _refine(objective: _Objective, point: np.ndarray, bounds: np.ndarray, tolerance: float) -> Solution:
-    """Damped Newton steps on the average information, with a BFGS correction from the latest step."""
+    """Damped Newton steps on the average information, with a BFGS correction from the latest step.
+
+    Gradients are estimated where that is cheaper. One exact gradient near the optimum anchors those that follow.
+    """
     solution, damping = objective.solve(point), 1e-3
-    gradient, curvature = objective.derivatives(solution)
+    gradient, curvature = objective.derivatives(solution, exact=False)
+    anchored = not objective.evidence.can_estimate(solution.kernel)
     for _ in range(NEWTON_STEPS):
         free = ~np.where(gradient < 0, point <= bounds[:, 0], point >= bounds[:, 1])
         step = np.zeros(len(point))
@@ -131,17 +136,21 @@ def _refine(objective: _Objective, point: np.ndarray, bounds: np.ndarray, tolera
         except FitError:
             candidate = solution
         gain = candidate.evidence - solution.evidence
-        if expected < tolerance:
+        if not anchored and gain <= 0 and expected < NEAR:
+            (gradient, curvature), anchored = objective.derivatives(objective.solve(point)), True
+            continue
+        if anchored and expected < tolerance:
             return candidate if gain > 0 else solution
         if gain <= 0:
             damping = max(4 * damping, -gain / float(step @ step))
             continue
-        before, (gradient, curvature) = gradient, objective.derivatives(candidate)
+        anchor = not anchored and expected < NEAR
+        before, (gradient, curvature) = gradient, objective.derivatives(candidate, exact=anchor)
         moved, change = trial - point, before - gradient
         pushed = curvature @ moved
-        if min(moved @ change, moved @ pushed) > 1e-9:
+        if not anchor and min(moved @ change, moved @ pushed) > 1e-9:
             curvature += np.outer(change, change) / (moved @ change) - np.outer(pushed, pushed) / (moved @ pushed)
-        point, solution, damping = trial, candidate, max(damping / 5, 1e-6)
+        point, solution, damping, anchored = trial, candidate, max(damping / 5, 1e-6), anchored or anchor
     raise FitError(f"the search for the Gaussian process's settings did not converge in {NEWTON_STEPS} steps")
 
 
