@@ -59,7 +59,8 @@ def fetch(
     if not wanted:
         raise InputError("give at least one symbol, such as FSR.JO")
     yahoo.checked(start, end, interval)
-    files, errors = [], {}
+    files = []
+    errors: dict[str, str] = {}
     for place, symbol in enumerate(wanted):
         try:
             files.append(_save(symbol, Path(out).expanduser(), start, end, interval))

@@ -1,6 +1,7 @@
 """Columns of cells as Arrow arrays, and the sheet that holds them."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 
 from tailfan.core.bars import Finding
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 
 _NULLS = r"(?i)^(|[-–—.?*]+|null|none|nil|nat?|nan|#?n[/.]?[adv]\.?( .*)?|<na>|k\.a\.|s/d|b/d|missing|\\n)$"  # noqa: RUF001
 

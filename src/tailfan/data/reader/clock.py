@@ -30,7 +30,7 @@ def settle(times: np.ndarray, zone: str | None, offsets: np.ndarray | None) -> t
 
 
 def _local_days(times: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """East of Greenwich a day begins on the evening before in UTC, which shows as bars on Sundays and none on Fridays."""
+    """An eastern day begins on the evening before in UTC, which shows as bars on Sundays and none on Fridays."""
     hours = (times - days) / _HOUR
     later = days + (hours >= 15).astype("timedelta64[D]")
     gain = int(np.is_busday(later).sum() - np.is_busday(days).sum())
@@ -45,7 +45,7 @@ def _zoned(times: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, str]:
         return times, f"{'-' if offsets[0] < 0 else '+'}{hours:02}:{minutes:02}"
     utc = times - offsets.astype("timedelta64[m]")
     probes = [
-        (datetime.fromtimestamp(int(utc[row].astype(np.int64)) // 10**9, UTC), timedelta(minutes=offsets[row]))
+        (datetime.fromtimestamp(int(utc[row].astype(np.int64)) // 10**9, UTC), timedelta(minutes=int(offsets[row])))
         for row in (0, *changes[:200], *changes[:200] + 1, -1)
     ]
     for name in _MARKETS:

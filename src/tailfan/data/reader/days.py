@@ -108,6 +108,21 @@ def _unbroken(days: np.ndarray) -> bool:
     return bool(weekdays or len(np.unique(np.diff(stamps))) == 1 or months.tolist() in ([1], [3]))
 
 
+def _unswapped(table: np.ndarray) -> np.ndarray | None:
+    """A spreadsheet set to the other order turns what it can into wrong dates, and leaves days past 12 as text."""
+    days, turned = table[:2].max(axis=0), table[0] == table[1]
+    left = (table[:2] == MISSING).sum(axis=0) == 1
+    if not left.any() or not turned[days != MISSING].any() or not (turned | left).all():
+        return None
+    known = days != MISSING
+    stamps = days[turned & known].astype("datetime64[D]").tolist()
+    if any(stamp.day > 12 for stamp in stamps):
+        return None
+    swapped = days.copy()
+    swapped[turned & known] = [_day(str(stamp.year), stamp.day, stamp.month) for stamp in stamps]
+    return swapped if _in_order(swapped[known]) and not _in_order(days[known]) else None
+
+
 def parse_days(texts: list[str], given: str | None) -> tuple[np.ndarray, str | None]:
     """Days since 1970 for distinct texts in the file's order, and a remark if only their sequence settled the order.
 
@@ -115,6 +130,8 @@ def parse_days(texts: list[str], given: str | None) -> tuple[np.ndarray, str | N
     """
     table = np.array([readings(text) for text in texts], dtype=np.int64).reshape(-1, 3).T
     valid = table != MISSING
+    if (unswapped := _unswapped(table)) is not None:
+        return unswapped, "a spreadsheet had swapped day and month up to the 12th of each month; they were swapped back"
     counts = valid.sum(axis=1)
     best = int(counts.argmax())
     strays = np.flatnonzero(valid[:2].any(axis=0) & ~valid[best])
@@ -125,15 +142,21 @@ def parse_days(texts: list[str], given: str | None) -> tuple[np.ndarray, str | N
     orders = [order for order in range(3) if counts[order] >= counts[best] - slack]
     if given and ORDERS.index(given) in orders:
         return table[ORDERS.index(given)], None
+    if (
+        len(orders) > 1 and orders[-1] == 2 and counts[2]
+    ):  # A two-digit year comes first only if that is clearly better.
+        spans = [np.ptp(table[order][valid[order]]) for order in orders]
+        orders = orders if spans[-1] < min(spans[:-1]) else orders[:-1]
     orders = list({table[order].tobytes(): order for order in reversed(orders)}.values())[::-1]
-    if len(orders) == 1:
+    if len(orders) == 1 or not counts.any():
         return table[orders[0]], None
+    distinct = orders
     for test in (_dense, _in_order, _unbroken):
         orders = [order for order in orders if test(table[order][valid[order]])] or orders
         if len(orders) == 1 and counts[best] > 2:
             order = ORDERS[orders[0]]
             remark = f"dates were read as {order}, judging by their sequence; --date-order overrides this"
-            return table[orders[0]], remark if counts[0] == counts[1] and (table[0] != table[1]).any() else None
-    example = texts[int((table != table[0]).any(axis=0).argmax() if counts[2] else (table[0] != table[1]).argmax())]
-    choices = " or ".join(f"--date-order {order}" for order, count in zip(ORDERS, counts, strict=True) if count)
+            return table[orders[0]], remark
+    example = texts[int((table[distinct[0]] != table[distinct[-1]]).argmax())]
+    choices = " or ".join(f"--date-order {ORDERS[order]}" for order in distinct)
     raise InputError(f"day and month cannot be told apart in dates such as {quoted(example)}; give {choices}")

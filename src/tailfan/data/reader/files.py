@@ -120,4 +120,4 @@ def sheets(data: bytes, *, dated: bool) -> list[tuple[str, Sheet]]:
             return found
     elif data and not data.isspace():
         return [("", read_text(data, dated=dated))]
-    raise InputError("is empty")
+    raise InputError("has no rows of data")

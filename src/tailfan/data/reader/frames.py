@@ -66,10 +66,7 @@ def _from_pandas(frame: Any) -> Sheet:
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     levels = [level for level in levels if level.name is not None or level.dtype.kind not in "iu"]
     columns = [_column(values) for values in (*levels, *(values for _, values in frame.items()))]
-    # Beside an index of dates, an unnamed level of text can only be the symbol.
-    names = [
-        str(level.name or ("symbol" if len(levels) > 1 and level.inferred_type == "string" else "")) for level in levels
-    ]
+    names = [str(level.name or "") for level in levels]
     rows = [[str(name) for name in frame.columns.get_level_values(level)] for level in range(frame.columns.nlevels)]
     rows.sort(key=lambda row: -sum(meaning(name)[0] in VALUES for name in row))
     if frame.columns.dtype.kind == "i" and list(frame.columns) == list(range(frame.shape[1])):

@@ -1,7 +1,6 @@
 """Finding the header and the first row of data among a file's opening rows."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 from tailfan.data.reader.names import CURRENCIES, VALUES, meaning, meanings
 from tailfan.data.reader.numbers import is_number
@@ -98,7 +97,10 @@ def _plain_header(rows: list[Row], used: list[int]) -> Header | None:
 
 def _spread(row: Row, width: int) -> Row:
     """Merged cells hold their text only in the first."""
-    return list(accumulate(row[:width] + [""] * (width - len(row)), lambda left, cell: cell or left))
+    cells = (row + [""] * width)[:width]
+    for index in range(1, width):
+        cells[index] = cells[index] or cells[index - 1]
+    return cells
 
 
 def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Header:
@@ -115,7 +117,7 @@ def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Head
         alike = unlabelled and len(cells) >= len(values) > 1 and len(set(cells)) == 1 and cells[0].upper() == cells[0]
         merged = unlabelled and row in below and not all(names[1:]) and len(cells) == len(row) - 1 > len(values)
         several = repeated and len({cell for cell in row if cell}) > 1
-        if cells and cells[0] not in CURRENCIES[:-7] and (labelled or alike or merged or several):
+        if cells and (labelled or (cells[0] not in CURRENCIES and (alike or merged or several))):
             width = max(len(names), len(row))
             if fields.count("date") > 1:  # blocks side by side, each with its own dates
                 return Header(start, names, _spread(row, width))

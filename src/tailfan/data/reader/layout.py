@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tailfan.core.errors import InputError
 from tailfan.data.reader.cells import Sheet, quoted, sample, tidy
-from tailfan.data.reader.names import VALUES, fold, meanings, split_name
+from tailfan.data.reader.names import VALUES, fold, meaning, meanings, split_name
 from tailfan.data.reader.numbers import decimal_mark, holds_numbers, parse_numbers
 from tailfan.data.reader.stamps import holds_dates, is_clock
 
@@ -70,6 +71,18 @@ def _date_and_time(sheet: Sheet, named: Candidates) -> tuple[int, int | None]:
     return date, next(iter(clocks), None)
 
 
+def with_whole_dates(sheet: Sheet) -> Sheet:
+    """A sheet that has the year, the month and perhaps the day in columns of their own, with these as one date."""
+    keys = [fold(name) for name in sheet.names[:20]]
+    if not {"year", "month"} <= set(keys) or any(meaning(name) == ("date", 0) for name in sheet.names[:20]):
+        return sheet
+    parts = [keys.index(key) for key in ("year", "month", "day") if key in keys]
+    columns, names = list(sheet.columns), list(sheet.names)
+    columns[parts[0]] = pc.binary_join_element_wise(*(columns[index].cast(pa.string()) for index in parts), "-")
+    names[parts[0]] = "date"
+    return replace(sheet, names=names, columns=columns)
+
+
 def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]:
     """One block, or one a symbol where the header names symbols. A `series` may have any name for its value."""
     names, owners = sheet.names, sheet.owners
@@ -79,6 +92,8 @@ def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]
     date, time = _date_and_time(sheet, named)
     labels = {} if time is None else {"time": time}
     rest = [index for index in everything if index not in (date, time)]
+    if not rest:
+        raise InputError("has dates but no close column")
     if not any(names[index] for index in rest):
         return [_headless(sheet, date, labels, rest, close)]
     if owners is None and (not named["close"] or names[named["close"][0]].startswith("('")):
@@ -97,6 +112,12 @@ def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]
     for label in ("symbol", "series", "unit"):
         if usable := [index for index in named[label] if index != date and _is_label(sheet, index, known[index][1])]:
             labels[label] = usable[0]
+    if "symbol" not in labels or known[labels["symbol"]][1] > 2:
+        words = [labels.pop("symbol")] if "symbol" in labels else []
+        words += [index for index in named[""][:20] if index in rest and not holds_numbers(sheet.columns[index])]
+        stamp = [date] if time is None else [date, time]
+        if (found := next((index for index in words if _tells_apart(sheet, stamp, index)), None)) is not None:
+            labels["symbol"] = found
     rest = [index for index in rest if index not in labels.values()]
     return [Block(date, _values(sheet, names, known, rest, close, series=series), None, labels)]
 
@@ -105,6 +126,16 @@ def _is_label(sheet: Sheet, index: int, rank: int) -> bool:
     """A weak name for a symbol, such as "Valor" or "Stock", may also head a column of figures."""
     texts = _texts(sheet, index)
     return bool(texts) and not (rank and any(re.fullmatch(r"-?\d+[.,][\d.,e+-]+", text) for text in texts))
+
+
+def _tells_apart(sheet: Sheet, stamp: list[int], index: int) -> bool:
+    """Whether a column of words is what separates the rows that share a stamp. A company's name can also change."""
+
+    def count(indices: list[int]) -> int:
+        keys = list(map(str, indices))
+        return len(pa.table([sheet.columns[index] for index in indices], keys).group_by(keys).aggregate([]))
+
+    return count([*stamp, index]) > 1.2 * count(stamp)
 
 
 def _joined(pairs: list[tuple[str, str] | None], fields: list[tuple[str, int]]) -> bool:

@@ -22,7 +22,7 @@ _NAMES = {
     "series": "series sctysrs",
     "unit": "currency ccy moneda moeda devise wahrung waehrung waluta 币种",
     "open": """open opening openprice openingprice priceopen pxopen opnpric apertura abertura ouverture ouv ouvr
-        premier eroffnung eroeffnung eroffnungskurs erster start otwarcie kursotwarcia 开盘 开盘价 今开 開盤 開盤價""",
+        premier eroffnung eroffn eroeffnung eroffnungskurs erster start otwarcie kursotwarcia 开盘 开盘价 今开 開盤 開盤價""",
     "high": """high highprice pricehigh pxhigh hghpric dayhigh highest max maximum maximo maxima alto haut plushaut
         hoch hochst hochstkurs tageshoch najwyzszy najwyszy maks kursmaksymalny 最高 最高价 最高價 高""",
     "low": """low lowprice pricelow pxlow lwpric daylow lowest min minimum minimo minima bajo bas plusbas
@@ -63,10 +63,12 @@ _WEAK = 9
 
 PRICES = ("open", "high", "low", "close", "adj_close", "prev_close")
 VALUES = (*PRICES, "volume", "split", "dividend", "turnover", "trades")
-CURRENCIES = (
+_CODES = (
     "USD EUR GBP GBX GBp ZAR ZAc ZAC INR CNY RMB HKD JPY CHF CAD AUD NZD BRL MXN PLN SEK NOK DKK KRW SGD TRY ARS CLP "
-    "COP IDR ILS RUB TWD USDT US$ R$ C$ A$ HK$ S$ NZ$ $ € £ ¥ ₹ ₩ ₺ ₽ R Rs. Rs zł kr 元 c p"
-).split()  # fmt: skip
+    "COP IDR ILS RUB TWD USDT"
+)
+_SIGNS = "US$ R$ C$ A$ HK$ S$ NZ$ $ € £ ¥ ₹ ₩ ₺ ₽ R Rs. Rs zł kr 元 c p"
+CURRENCIES = (*_CODES.split(), *_SIGNS.split())
 
 
 def fold(name: str) -> str:

@@ -61,6 +61,10 @@ def holds_numbers(column: Column) -> bool:
     return 2 * sum(map(is_number, cells)) >= len(cells)
 
 
+def _any(column: Column, mark: str) -> bool:
+    return any(mark.encode() in chunk.buffers()[2].to_pybytes() for chunk in column.chunks if chunk.buffers()[2])
+
+
 def _digits(column: Column, size: int) -> list[str]:
     cells = sample(column, size).drop_null().to_pylist() if is_text(column) else []
     matches = (_NUMBER.match(cell.strip().replace("\xa0", " ").replace("\u202f", " ")) for cell in cells)
@@ -92,6 +96,8 @@ def decimal_mark(
         return "."
     if mark := _proved(_digits(column, 24)):
         return mark
+    if not (_any(column, ".") or _any(column, ",")):
+        return "."
     marked = column.filter(pc.match_substring_regex(column, r"\d[.,]\d+(?:[^\deE]|$)"))
     digits = _digits(marked, 4000)
     if mark := _proved(digits) or given:
@@ -117,6 +123,8 @@ def parse_numbers(column: Column, decimal: str = ".") -> Numbers:
         return plain
     column = tidy(column)
     if decimal == "." and (plain := _plain(column)):
+        return plain
+    if decimal == "," and not _any(column, ".") and (plain := _plain(pc.replace_substring(column, ",", "."))):
         return plain
     parts = pc.extract_regex(column.cast(pa.string()), _PARTS)
     sign, before, inner, digits, exponent, power, after, end = parts.flatten()

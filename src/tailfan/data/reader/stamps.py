@@ -16,9 +16,9 @@ from tailfan.data.reader.numbers import parse_numbers
 DAY = 86_400 * 10**9
 
 _ZONE = r"(?:Z|(?:UTC|GMT)? ?[-+]\d\d?:?(?:\d\d)?|[A-Z]{2,4}|[A-Z][A-Za-z]+/[A-Za-z_/]+)"
-_SPLIT = rf"^(?P<day>.*?\d[.日]?)(?:(?:[ ,_-]+|T| at )(?P<clock>\d\d?[:h]\d\d.*|\d{{6}}(?: ?{_ZONE})?|\d\d? ?[AP]M))?$"
+_SPLIT = rf"^(?P<day>.+?)(?:(?:[ ,_-]+|T| at )(?P<clock>\d\d?[:h]\d\d.*|\d{{6}}(?: ?{_ZONE})?|\d\d? ?[AP]M))?$"
 _CLOCK = re.compile(rf"(\d\d?)(?:[:h]?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)? ?(?i:([ap])\.?m\.?)? ?({_ZONE})?")
-_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "SAST": 2, "JST": 9, "HKT": 8}
+_HOURS = {"UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "SAST": 2, "JST": 9, "HKT": 8}
 _NUMERIC = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _EXCEL_EPOCH = 25_569
 
@@ -38,7 +38,11 @@ class Stamps:
 
 def is_date(text: str, *, serial: bool = False) -> bool:
     """Whether a cell is a date. A spreadsheet's day number could as well be a price, and counts only if asked."""
+    if re.fullmatch(r"(19|20)([,. ]\d{3}){2}", text):
+        return serial
     if _NUMERIC.fullmatch(text):
+        if "e" in text.lower():
+            return serial
         whole = re.split("[.,]", text.lstrip("-"))[0]
         return (
             len(whole) in (9, 10, 12, 13, 14, 16, 19) or max(readings(whole)) != MISSING or (serial and len(whole) > 3)
@@ -59,6 +63,13 @@ def holds_dates(column: Column, *, serial: bool = False) -> bool:
     return 2 * sum(is_date(cell, serial=serial) for cell in cells) >= len(cells) > 0
 
 
+def _offset(text: str) -> float:
+    """Minutes ahead of UTC, from the end of a stamp. NaN for none, and for names such as IST that zones share."""
+    if shift := re.search(r"([-+])(\d\d?):?(\d\d)?$", text):
+        return int(shift[1] + "1") * (60 * int(shift[2]) + int(shift[3] or 0))
+    return 0 if text.endswith("Z") else _HOURS.get(text, np.nan) * 60
+
+
 def _clock(text: str) -> tuple[float, float]:
     """Nanoseconds since midnight (NaN if unreadable), and the offset in minutes (NaN if none)."""
     match = _CLOCK.fullmatch(text or "0")
@@ -67,11 +78,8 @@ def _clock(text: str) -> tuple[float, float]:
     hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
     if match[5]:
         hour = hour % 12 + 12 * (match[5].lower() == "p")
-    offset = _HOURS.get(match[6], np.nan) * 60
-    if shift := re.search(r"([-+])(\d\d?):?(\d\d)?$", match[6] or ""):
-        offset = int(shift[1] + "1") * (60 * int(shift[2]) + int(shift[3] or 0))
     seconds = 3600 * hour + 60 * minute + second + float(f"0.{match[4] or 0}")
-    return round(seconds * 1e9) if seconds <= 86_400 and max(minute, second) < 60 else np.nan, offset
+    return round(seconds * 1e9) if seconds <= 86_400 and max(minute, second) < 60 else np.nan, _offset(match[6] or "")
 
 
 def _with_clocks(stamps: Stamps, texts: list[str], rows: np.ndarray) -> Stamps:
@@ -149,7 +157,23 @@ def _parse(column: Column, order: str | None) -> Stamps:
     with suppress(pa.ArrowInvalid):  # ISO stamps need no more. A sample goes first, because a failing cast is slow.
         column.slice(0, 20).cast(pa.timestamp("ns"))
         return _typed(column.cast(pa.timestamp("ns")))
-    column = tidy(column)
+    with suppress(pa.ArrowInvalid):
+        return _from_iso_with_offsets(column)
+    texts, rows = distinct(column)
+    stamps = _from_distinct(tidy(pa.chunked_array([texts], pa.string())), order)
+    return replace(stamps, times=stamps.times[rows], offsets=None if stamps.offsets is None else stamps.offsets[rows])
+
+
+def _from_iso_with_offsets(column: Column) -> Stamps:
+    column.slice(0, 20).cast(pa.timestamp("ns", "UTC"))
+    utc = column.cast(pa.timestamp("ns", "UTC")).to_numpy()
+    texts, rows = distinct(pc.utf8_slice_codeunits(column, -6))
+    offsets = np.array([_offset(text) for text in texts])[rows]
+    return Stamps(utc + offsets.astype("timedelta64[m]"), offsets=offsets)
+
+
+def _from_distinct(column: Column, order: str | None) -> Stamps:
+    column = pc.replace_substring_regex(column, r"^(\d\d)[,. ](\d{3})[,. ](\d{3})$", r"\1\2\3")  # 20,240,131
     cells = sample(column.drop_null(), 40).to_pylist()
     if 2 * sum(_NUMERIC.fullmatch(cell) is not None for cell in cells) > len(cells):
         return _from_numbers(column, order)

@@ -1,5 +1,6 @@
 """Which rows of a long panel belong to which symbol."""
 
+import unicodedata
 from collections import defaultdict
 
 import numpy as np
@@ -9,11 +10,15 @@ from tailfan.data.reader.cells import Column, distinct
 _MAIN_SERIES = ("EQ", "BE", "BZ", "SM")
 
 
+def _clean(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip(" \t\r\n\0\u200b\ufeff").lstrip("'=").strip('"')
+
+
 def labels(column: Column) -> tuple[list[str], np.ndarray]:
     """The different labels in a column and each row's place among them, without a spreadsheet's marks for text."""
     texts, rows = distinct(column)
     places: dict[str, int] = {}
-    mapping = [places.setdefault(text.strip().lstrip("'=").strip('"'), len(places)) for text in texts]
+    mapping = [places.setdefault(_clean(text), len(places)) for text in texts]
     return list(places), np.array(mapping, dtype=np.int16 if len(places) < 2**15 else np.int32)[rows]
 
 
@@ -30,7 +35,7 @@ def group_rows(column: Column, times: np.ndarray) -> dict[str, np.ndarray]:
     groups = {name: rows for name, rows in zip(names, parts, strict=True) if len(rows)}
     spellings = defaultdict(list)
     for name in groups:
-        spellings[name.casefold()].append(name)
+        spellings[name.casefold().rstrip(".")].append(name)
     for alike in (alike for alike in spellings.values() if len(alike) > 1):
         # Some vendors tell a preferred share by case alone, and then both trade on the same days.
         stamps = np.concatenate([np.unique(times[groups[name]]) for name in alike])
@@ -60,7 +65,7 @@ def main_series(rows: np.ndarray, times: np.ndarray, names: list[str], codes: np
     present = [names[code] for code in np.unique(codes[rows])]
     if len(present) < 2:
         return rows
-    main = [names.index(name) for name in _MAIN_SERIES if name in present] or [np.bincount(codes[rows]).argmax()]
+    main = [names.index(name) for name in _MAIN_SERIES if name in present] or [int(np.bincount(codes[rows]).argmax())]
     rows = rows[np.isin(codes[rows], main)]
     first = codes[rows] == main[0]
     return rows[first | ~np.isin(times[rows], times[rows[first]])]

@@ -11,7 +11,7 @@ from tailfan.data.options import ReadOptions
 from tailfan.data.reader import symbols
 from tailfan.data.reader.cells import Sheet, quoted
 from tailfan.data.reader.clock import settle
-from tailfan.data.reader.layout import Block, find_blocks
+from tailfan.data.reader.layout import Block, find_blocks, with_whole_dates
 from tailfan.data.reader.names import PRICES, stated_unit
 from tailfan.data.reader.numbers import Numbers, decimal_mark, parse_numbers
 from tailfan.data.reader.stamps import Stamps, parse_stamps
@@ -24,6 +24,7 @@ def to_tables(
     """The symbols of a sheet. `name` is the symbol if the sheet gives none."""
     if not sheet.columns or not len(sheet.columns[0]):
         raise InputError("has no rows of data")
+    sheet = with_whole_dates(sheet)
     blocks = find_blocks(sheet, options.close, series=series)
 
     @cache

@@ -74,7 +74,9 @@ def read_text(data: bytes, *, dated: bool) -> Sheet:
     width = Counter(map(len, body)).most_common(1)[0][0]
     names = _aligned(header, body, width)
     width = max(width, max((index + 1 for index, name in enumerate(names) if name), default=0))
-    limits.check_shape(data.count(b"\n") - header.start - 1 if len(data) > limits.ROWS else 0, width)
+    limits.check_shape(
+        data.count(b"\n") - header.start if len(data) > min(limits.ROWS, limits.CELLS // width) else 0, width
+    )
     table, findings = _body(data, sum(map(len, raw[: header.start])), separator, width, header.start + 1)
     names = (names + [""] * width)[:width]
     owners = header.owners and (header.owners + [""] * width)[:width]
@@ -106,6 +108,7 @@ def _aligned(header: Header, body: list[Row], width: int) -> Row:
 def _body(data: bytes, offset: int, separator: str, width: int, first: int) -> tuple[pa.Table, tuple[Finding, ...]]:
     """Every line from `offset` on as one row. A line whose cells cannot be matched to the columns is left blank."""
     names = [str(index) for index in range(width)]
+    quotes = data.find(b'"', offset) >= 0
     uneven: dict[int, Row] = {}
 
     def keep(row: pyarrow.csv.InvalidRow) -> str:
@@ -115,13 +118,15 @@ def _body(data: bytes, offset: int, separator: str, width: int, first: int) -> t
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(data).slice(offset)),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=max(2**22, 4096 * width)),
-        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, invalid_row_handler=keep),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=quotes, ignore_empty_lines=False, invalid_row_handler=keep
+        ),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+            column_types=dict.fromkeys(names, pa.string()), null_values=["", "null"], strings_can_be_null=True
         ),
     )
     total = len(table) + len(uneven)
-    if data.find(b'"', offset) >= 0 and data.count(b'"', offset) % 2 and total < data.count(b"\n", offset):
+    if quotes and data.count(b'"', offset) % 2 and total < data.count(b"\n", offset):
         raise InputError("has a quotation mark that is never closed")
     if not uneven:
         return table, ()

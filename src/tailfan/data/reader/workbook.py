@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from tailfan.core.errors import InputError
 from tailfan.data.reader import limits
@@ -41,7 +41,10 @@ def read_workbook(data: bytes, *, dated: bool) -> Iterator[tuple[str, Sheet]]:
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
                 continue
             worksheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            rows = [list(map(as_text, row)) for row in worksheet.to_python()]
+            rows = [
+                [cell.value if isinstance(cell, CellError) else as_text(cell) for cell in row]
+                for row in worksheet.to_python(preserve_errors=True)
+            ]
             header = find_header(rows[:HEAD], dated=dated)
             if header and worksheet.start and header.start < len(rows):
                 columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*rows[header.start :], strict=True)]
