@@ -69,6 +69,8 @@ class Feature(Part, ABC):
 class Target(Part, ABC):
     """What a model learns to predict, and the way back from that to the outcome."""
 
+    quantity: ClassVar[str] = "return"
+
     def outcomes(self, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
         """What is forecast from each bar at each horizon."""
         return returns_ahead(bars, horizons)

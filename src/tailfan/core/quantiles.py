@@ -14,6 +14,7 @@ STEP = 0.1
 MIDDLE = 40
 WEIGHTS = np.exp(-0.5 * SCORES**2) / np.exp(-0.5 * SCORES**2).sum()
 REPORTED = np.array([0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99])
+COLUMNS = [f"q{level:g}" for level in REPORTED]
 
 
 def gaussian(mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:

@@ -35,9 +35,9 @@ class Calibration(Part):
     uncalibrated model is worth. A run starts with `warm_up` days of forecasts that only feed the calibration.
     """
 
-    half_life: float = 730.0
+    half_life: float = 240.0
     trust: float = 300.0
-    warm_up: int = 730
+    warm_up: int = 365
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,3 @@ class Recipe(Part):
     name: str
     members: tuple[Member, ...]
     calibration: Calibration | None = None
-
-    @property
-    def history(self) -> int:
-        return max(member.history for member in self.members)

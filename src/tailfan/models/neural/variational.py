@@ -7,12 +7,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+Array = jax.Array | np.ndarray
+
 
 class Layer(NamedTuple):
     """The posterior N(mean, exp(log_sd)^2), as (inputs + 1, outputs). The last row is the bias."""
 
-    mean: jax.Array
-    log_sd: jax.Array
+    mean: Array
+    log_sd: Array
 
 
 def initial(rng: np.random.Generator, inputs: int, outputs: int, spread: float, sd: float) -> Layer:

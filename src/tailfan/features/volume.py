@@ -1,0 +1,27 @@
+"""Trading volume against its own past."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tailfan.core.bars import Bars
+from tailfan.core.filters import lagged, smooth
+from tailfan.core.model import Feature
+
+
+def abnormal_volume(bars: Bars) -> np.ndarray:
+    """Log volume less its trailing mean, over its typical size; 0 where there is no volume."""
+    if bars.volume is None:
+        return np.zeros(len(bars))
+    logs = np.log(np.where(bars.volume > 0, bars.volume, np.nan))
+    surprise = logs - lagged(smooth(logs, 20))
+    return np.clip(np.nan_to_num(surprise / (1.25 * smooth(np.abs(surprise), 120) + 0.05)), -4, 4)
+
+
+@dataclass(frozen=True)
+class Volume(Feature):
+    """Abnormal volume in the latest bar and in the last few."""
+
+    def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
+        abnormal = abnormal_volume(bars)
+        return {"volume": abnormal, "volume 3": 1.5 * smooth(abnormal, 3)}

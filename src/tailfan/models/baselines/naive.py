@@ -1,0 +1,28 @@
+"""Yesterday's close, with the spread of past returns around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tailfan.core import quantiles
+from tailfan.core.errors import FitError
+from tailfan.core.model import Model, Prediction, State
+from tailfan.core.windows import Examples, Windows
+
+
+@dataclass(frozen=True)
+class Naive(Model):
+    """The empirical quantiles of the last `memory` labels at each horizon, moved so that the median is no change."""
+
+    memory: int = 1250
+
+    def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
+        samples = [labels[np.isfinite(labels)][-self.memory :] for labels in train.labels.T]
+        if any(len(sample) < 2 or np.ptp(sample) == 0 for sample in samples):
+            raise FitError("the price had not moved")
+        table = np.array([quantiles.from_sample(sample) for sample in samples])
+        return State({"table": table - table[:, quantiles.MIDDLE, None]})
+
+    def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
+        table = state.arrays["table"]
+        return Prediction(np.broadcast_to(table, (len(windows), *table.shape)))

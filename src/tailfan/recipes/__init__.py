@@ -1,0 +1,1 @@
+"""Named recipes, and recipes as plain data."""
