@@ -1,0 +1,1 @@
+"""The walk-forward engine. It knows the model protocol and no model."""

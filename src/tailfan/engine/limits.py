@@ -1,0 +1,32 @@
+"""A venue's daily price limit, as bounds on the log return."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tailfan.core.bars import Bars
+from tailfan.core.forecast import Forecast, returns_ahead
+
+_TICK = 0.002  # A limit price is rounded to the tick, so a close this near the limit is at it.
+
+
+def bounds(bars: Bars, horizons: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest possible log return from each bar at each horizon. Limits compound by the day."""
+    days = np.broadcast_to(horizons, (len(bars), len(horizons)))
+    if bars.limit is None:
+        return -np.inf * days, np.inf * days
+    return np.log1p(-bars.limit) * days, np.log1p(bars.limit) * days
+
+
+def censoring(bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
+    """+1 where the outcome is at the upper bound, -1 at the lower, and 0 elsewhere."""
+    (lower, upper), outcomes = bounds(bars, horizons), returns_ahead(bars, horizons)
+    return (outcomes >= upper - _TICK).astype(np.int8) - (outcomes <= lower + _TICK)
+
+
+def within_limits(forecast: Forecast) -> Forecast:
+    """The forecast with all that lay beyond a limit placed at it."""
+    if forecast.bars.limit is None:
+        return forecast
+    lower, upper = (bound[forecast.rows, :, None] for bound in bounds(forecast.bars, forecast.horizons))
+    return replace(forecast, quantiles=np.clip(forecast.quantiles, lower, upper))

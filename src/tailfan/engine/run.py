@@ -1,0 +1,47 @@
+"""Backtests and live forecasts, which are the same walk over different folds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from tailfan.core.bars import Bars
+from tailfan.core.errors import Failure
+from tailfan.core.forecast import Forecast
+from tailfan.core.recipe import Recipe
+from tailfan.engine.schedule import backtest_folds, live_folds
+from tailfan.engine.walk import Fit, Walk
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A finished run: its forecast table, and all that is needed to explain and repeat it."""
+
+    command: str
+    settings: Mapping[str, object]
+    panel: Sequence[Bars]
+    recipes: Sequence[Recipe]
+    table: pd.DataFrame
+    failures: Sequence[Failure]
+    notes: Sequence[str]
+    fits: Sequence[Fit]
+
+
+def _warm_up(walk: Walk) -> int:
+    return max((recipe.calibration.warm_up for recipe in walk.recipes if recipe.calibration), default=0)
+
+
+def historical(walk: Walk, start: np.datetime64, refit: str) -> Iterator[tuple[str, Forecast]]:
+    """Each model's forecasts from every origin dated `start` or later."""
+    for recipe, forecasts in walk.run(backtest_folds(walk.panel, start, refit, _warm_up(walk))):
+        yield from ((recipe.name, forecast) for forecast in forecasts)
+
+
+def latest(walk: Walk) -> Iterator[tuple[str, Forecast]]:
+    """Each model's forecast from each symbol's last bar."""
+    for recipe, forecasts in walk.run(live_folds(walk.panel, _warm_up(walk))):
+        for one in forecasts:
+            if one.rows[-1] == len(one.bars) - 1:
+                last = replace(one, rows=one.rows[-1:], quantiles=one.quantiles[-1:], model_share=one.model_share[-1:])
+                yield recipe.name, last

@@ -1,0 +1,56 @@
+"""The metrics table: scores of a backtest's forecasts, averaged by symbol, model and horizon."""
+
+import numpy as np
+import pandas as pd
+
+from tailfan.core.quantiles import COLUMNS, REPORTED
+from tailfan.metrics import scores
+from tailfan.metrics.comparison import against_baselines
+
+KEY = ["symbol", "model", "horizon"]
+
+
+def summarise(table: pd.DataFrame) -> pd.DataFrame:
+    """A row per symbol, model and horizon, over the forecasts whose outcome is known."""
+    known = table[table["actual"].notna()]
+    actual, lower, upper = (known[name].to_numpy() for name in ("actual", "q0.025", "q0.975"))
+    error = actual - known["q0.5"].to_numpy()
+    each = known[KEY].assign(
+        mae=np.abs(error),
+        mse=error**2,
+        picp=(lower <= actual) & (actual <= upper),
+        mpiw=upper - lower,
+        crps=known["crps"],
+        crps_return=known["crps_return"],
+        pinball=scores.pinball(known[COLUMNS].to_numpy(), actual, REPORTED).mean(axis=1),
+        interval_score=scores.interval_score(lower, upper, actual, 0.95),
+        pit_mean=known["pit"],
+    )
+    groups = each.groupby(KEY, observed=True)
+    metrics = groups.mean()
+    metrics.insert(0, "n", groups.size())
+    metrics.insert(2, "rmse", np.sqrt(metrics["mse"]))
+    metrics["pit_ks"] = groups["pit_mean"].agg(lambda pit: distance_from_uniform(pit.to_numpy()))
+    return metrics.join(against_baselines(known, by_symbol=True)).reset_index()
+
+
+def distance_from_uniform(values: np.ndarray) -> float:
+    """The Kolmogorov-Smirnov distance."""
+    excess = np.arange(1, len(values) + 1) / len(values) - np.sort(values)
+    return float(max(excess.max(), 1 / len(values) - excess.min()))
+
+
+def overall(table: pd.DataFrame) -> pd.DataFrame:
+    """A row per model and horizon for the whole panel, in figures that do not depend on the price unit."""
+    known = table[table["actual"].notna()]
+    actual, last = known["actual"], known["last"]
+    each = known[["model", "horizon", "crps_return"]].assign(
+        mae_share=(actual - known["q0.5"]).abs() / last,
+        picp=actual.between(known["q0.025"], known["q0.975"]),
+        width_share=(known["q0.975"] - known["q0.025"]) / last,
+        below_99=actual < known["q0.01"],
+    )
+    groups = each.groupby(["model", "horizon"], observed=True)
+    figures = groups.mean()
+    figures.insert(0, "n", groups.size())
+    return figures.join(against_baselines(known, by_symbol=False)).reset_index()
