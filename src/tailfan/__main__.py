@@ -1,0 +1,3 @@
+from tailfan.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""Forecasts from the last bar."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import pandas as pd
+
+from tailfan.api import arguments, reading
+from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
+from tailfan.api.results import Result, Summary, bars_of, chosen
+from tailfan.api.running import Setup
+from tailfan.core.errors import Failure
+from tailfan.core.files import atomic
+from tailfan.engine.run import Run, latest
+from tailfan.plots import prices, style
+from tailfan.report import forecast as view
+from tailfan.report.page import Page
+from tailfan.storage.tables import table_format, write_table
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ForecastResult(Result):
+    """Price distributions from each symbol's last bar."""
+
+    run: Run
+
+    @property
+    def failures(self) -> Sequence[Failure]:
+        return self.run.failures
+
+    def to_frame(self) -> pd.DataFrame:
+        """The forecast table: a row per symbol, model and horizon."""
+        return self.run.table.copy(deep=False)
+
+    def plot(self, symbol: str | None = None, model: str | None = None) -> "Figure":
+        """The fan chart of a symbol and model; by default the first."""
+        rows = chosen(self.run.table, symbol=symbol, model=model)
+        return style.figure(prices.fan(bars_of(self.run.panel, rows), rows))
+
+    def summary(self) -> Summary:
+        table, parts = self.run.table, Summary()
+        if len(self.run.panel) > 20:
+            labels = ("symbol", "model", "last") if len(self.run.recipes) > 1 else ("symbol", "last")
+            return [view.forecast_table(table, labels), view.GUIDE]
+        for _, rows in table.groupby(["symbol", "model"], sort=False):
+            parts += [view.heading(rows, bars_of(self.run.panel, rows).unit), view.forecast_table(rows)]
+        return [*parts, view.GUIDE]
+
+    def page(self) -> Page:
+        return view.page(self.run)
+
+
+def forecast(
+    source: Any = None,
+    *,
+    model: Models = "ensemble",
+    horizon: Horizons = (1, 5, 20),
+    demo: bool = False,
+    out: PathLike | None = None,
+    report: PathLike | None = None,
+    **options: Unpack[FitKeywords],
+) -> ForecastResult:
+    """Forecast the distribution of each symbol's close, `horizon` bars after its last.
+
+    `source` is a file, a folder, "yahoo:SYMBOL", a pandas or Polars frame, or a list of these; `demo` takes the S&P
+    500 instead. `out` (.csv, .parquet or .json) and `report` (HTML) are files to write. Bad input raises
+    `InputError`. In a panel, a bad symbol is logged and listed in the result's `failures`, and the rest go on.
+    """
+    given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
+    inputs = [*given, *arguments.listed(options.get("outside"))]
+    table_file, report_file = arguments.output_file(out, inputs), arguments.output_file(report, [*inputs, out])
+    suffix = table_format(table_file) if table_file else ""
+    result = ForecastResult(Setup.read(given, recipes, horizons, options).run("forecast", latest, scored=False))
+    if table_file:
+        with atomic(table_file) as scratch:
+            write_table(result.to_frame(), scratch, suffix)
+    if report_file:
+        result.report(report_file)
+    return result

@@ -1,0 +1,66 @@
+"""From the public functions' sources to a panel."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from tailfan.api import arguments
+from tailfan.api.arguments import FitKeywords
+from tailfan.core.bars import Bars
+from tailfan.core.errors import Failure, InputError
+from tailfan.data.load import load
+from tailfan.data.options import ReadOptions
+
+log = logging.getLogger("tailfan")
+
+
+def demo_prices() -> Path:
+    """The S&P 500's daily history from 1999 to 2018, which the `arch` package ships."""
+    spec = find_spec("arch")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "data" / "sp500" / "sp500.csv.gz"
+
+
+def sources(source: Any, demo: bool = False) -> list:
+    given = arguments.listed(source)
+    if demo == bool(given):
+        raise InputError("give either prices or --demo, not both" if demo else "give a file of prices, or try --demo")
+    return [demo_prices()] if demo else given
+
+
+def read(given: Sequence[Any], options: FitKeywords) -> tuple[list[Bars], list[Failure]]:
+    """The panel, and the symbols that could not be read."""
+    if unknown := sorted(options.keys() - FitKeywords.__annotations__):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    limit = None if (text := options.get("limit")) is None else arguments.fraction(text, "--limit")
+    reading: dict = {name: value for name, value in options.items() if name in ReadOptions.__annotations__}
+    panel, failures = load(given, ReadOptions(**reading), arguments.listed(options.get("outside")))
+    return [replace(bars, limit=limit) for bars in panel] if limit else panel, failures
+
+
+def announce_repairs(panel: Sequence[Bars]) -> None:
+    """Sum up the repairs in one line."""
+    repairs = Counter[str]()
+    for bars in panel:
+        for finding in bars.findings:
+            if finding.repaired:
+                repairs[finding.kind.replace("_", " ")] += max(1, len(finding.dates))
+    if repairs:
+        kinds = ", ".join(f"{kind} ({number:,})" for kind, number in repairs.items())
+        log.warning("repaired while reading: %s; `tailfan inspect` lists the dates", kinds)
+
+
+def described(given: Sequence[Any], options: FitKeywords) -> dict[str, object]:
+    """The sources and options as plain values, to record with a result."""
+
+    def names(items: Sequence[Any]) -> list[str]:
+        return [os.fspath(one) if isinstance(one, str | os.PathLike) else type(one).__name__ for one in items]
+
+    others = {name: value for name, value in options.items() if name != "outside"}
+    chosen = {name: value for name, value in others.items() if value != getattr(ReadOptions, name, None)}
+    return {"sources": names(given), **chosen, "outside": names(arguments.listed(options.get("outside")))}

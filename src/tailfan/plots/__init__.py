@@ -1,0 +1,1 @@
+"""Charts as plain Plotly specifications, which reports embed and `.plot()` turns into figures."""

@@ -1,0 +1,81 @@
+"""A live forecast, for people."""
+
+import pandas as pd
+
+from tailfan.engine.run import Run
+from tailfan.plots import prices
+from tailfan.report import common
+from tailfan.report.page import CHARTED, Page, Section
+from tailfan.report.text import Columns, count, display, price, stamp
+
+GUIDE = (
+    "The close should end inside its 95% range 19 times in 20. Volatility is the standard deviation of the log return "
+    "over the horizon. Model doubt is the share of the variance that is model uncertainty; the rest is market noise."
+)
+
+
+def forecast_table(rows: pd.DataFrame, labels: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Forecast rows as text, led by the columns in `labels`."""
+    quoted = {
+        name: [price(value, last) for value, last in zip(rows[name], rows["last"], strict=True)]
+        for name in ("q0.5", "q0.025", "q0.975")
+    }
+    leading: Columns = {"symbol": ("symbol", "{}"), "model": ("model", "{}"), "last": ("last", price)}
+    return display(
+        rows.assign(**quoted),
+        {name: leading[name] for name in labels}
+        | {
+            "horizon": ("bars", "{}"),
+            "target": ("date", stamp),
+            "q0.5": ("median", "{}"),
+            "q0.025": ("95% low", "{}"),
+            "q0.975": ("95% high", "{}"),
+            "p_rise": ("chance of rise", "{:.0%}"),
+            "volatility": ("volatility", "{:.2%}"),
+            "model_share": ("model doubt", "{:.1%}"),
+        },
+    )
+
+
+def heading(rows: pd.DataFrame, unit: str | None) -> str:
+    """The symbol, last close and model of one symbol's rows."""
+    first = rows.iloc[0]
+    close = " ".join(filter(None, (price(first["last"]), unit)))
+    return f"{first['symbol']} closed at {close} on {stamp(first['origin'])} ({first['model']} forecast)"
+
+
+def _answer(run: Run) -> list[str]:
+    table = run.table
+    rows = table[(table["model"] == table["model"].iloc[0]) & (table["horizon"] == table["horizon"].max())]
+    ahead = count(rows["horizon"].iloc[0], "bar")
+    if len(rows) == 1:
+        row = rows.iloc[0]
+        low, median, high = (price(row[name], row["last"]) for name in ("q0.025", "q0.5", "q0.975"))
+        return [
+            f"{heading(rows, run.panel[0].unit)}. By {stamp(row['target'])}, {ahead} ahead, there is a 95% chance of a "
+            f"close between {low} and {high}. The median is {median}, and the chance of a rise is {row['p_rise']:.0%}."
+        ]
+    calm, wild = (rows.loc[index] for index in (rows["volatility"].idxmin(), rows["volatility"].idxmax()))
+    low, high = ((rows[name] / rows["last"] - 1).median() for name in ("q0.025", "q0.975"))
+    return [
+        f"Over {ahead}, the typical symbol's 95% range runs from {low:+.1%} to {high:+.1%}. Volatility is highest for "
+        f"{wild['symbol']} ({wild['volatility']:.1%}) and lowest for {calm['symbol']} ({calm['volatility']:.1%})."
+    ]
+
+
+def page(run: Run) -> Page:
+    panel = {bars.symbol: bars for bars in run.panel}
+    symbols: dict[str, list[Section]] = {}
+    for (symbol, _), rows in run.table.groupby(["symbol", "model"], sort=False):
+        if symbol in symbols or len(symbols) < CHARTED:
+            bars = panel[symbol]
+            section = Section(heading(rows, bars.unit), GUIDE, [forecast_table(rows)], [prices.fan(bars, rows)])
+            symbols.setdefault(symbol, []).append(section)
+    overview = [Section("Overview", GUIDE, [forecast_table(run.table, ("symbol", "model", "last"))])]
+    trust = (
+        "Trust the range, not the direction. This run does not test the model: tailfan backtest shows how it has done "
+        "on these prices against yesterday's close and GARCH."
+    )
+    answer = [*_answer(run), trust, *common.left_out(run.failures)]
+    title = f"Forecast of {common.subject(run.panel)}"
+    return Page(title, answer, overview if len(symbols) > 1 else [], symbols, common.appendix(run))

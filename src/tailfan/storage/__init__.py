@@ -1,0 +1,1 @@
+"""What tailfan keeps on disk."""

@@ -1,0 +1,57 @@
+"""Output folders, in which only files that tailfan itself wrote are ever replaced."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+
+from tailfan.core.errors import InputError
+from tailfan.core.files import atomic
+from tailfan.storage.tables import write_table
+
+RECORD = ".tailfan-files.json"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _recorded(folder: Path) -> dict[str, list[str]]:
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def check_folder(folder: Path, names: Iterable[str]) -> None:
+    """Refuse a folder where writing `names` would replace a file that tailfan did not write, or one edited since."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: is a file, but --out must be a folder")
+    recorded = _recorded(folder)
+    for name in names:
+        path = folder / name
+        if path.is_symlink() or (path.exists() and not (path.is_file() and _digest(path) in recorded.get(name, []))):
+            raise InputError(f"{path}: not written by tailfan, or edited since; move it or choose another --out")
+
+
+def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str]) -> None:
+    """Write tables and texts by file name. No file is replaced until all of them are complete."""
+    check_folder(folder, contents)
+    recorded = _recorded(folder)
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            scratch = stack.enter_context(atomic(folder / name))
+            if isinstance(content, str):
+                scratch.write_text(content, encoding="utf-8")
+            else:
+                write_table(content, scratch, Path(name).suffix)
+            # The outgoing file stays on record, so that a kill between two renames leaves both recognised.
+            outgoing = [_digest(folder / name)] if (folder / name).exists() else []
+            recorded[name] = [*outgoing, _digest(scratch)]
+        with atomic(folder / RECORD) as scratch:
+            scratch.write_text(json.dumps(recorded), encoding="utf-8")
