@@ -11,6 +11,9 @@ from tailfan.core.errors import FitError
 from tailfan.core.model import Model, Prediction, State
 from tailfan.core.windows import Examples, Windows
 
+# The bound on statsmodels' free parameters. It keeps partial autocorrelations within 0.999, clear of a unit root.
+_EDGE = 22.0
+
 
 def _returns(windows: Windows) -> np.ndarray:
     """The return into each bar but the first."""
@@ -23,17 +26,30 @@ def _arma(returns: np.ndarray, ar: int, ma: int, concentrate: bool) -> Any:
     return SARIMAX(returns, order=(ar, 0, ma), concentrate_scale=concentrate)
 
 
-def _estimate(returns: np.ndarray, ar: int, ma: int) -> tuple[float, np.ndarray]:
-    """The BIC, and the maximum-likelihood AR terms, MA terms and innovation variance, of one order."""
-    model, terms = _arma(returns, ar, ma, concentrate=True), np.zeros(ar + ma)
-    try:
-        if len(terms):
-            terms = model.fit(terms, disp=False, return_params=True, warn_convergence=False)
-        filtered = model.filter(terms, return_ssm=True)
-    except np.linalg.LinAlgError:  # The search ran into a unit root.
-        return np.inf, terms
-    criterion = (len(terms) + 1) * np.log(len(returns)) - 2 * filtered.llf
-    return (criterion if np.isfinite(criterion) else np.inf), np.append(terms, filtered.scale)
+def _screen(returns: np.ndarray, ar: int, ma: int) -> tuple[float, np.ndarray]:
+    """One order's BIC, and its AR and MA terms, by conditional least squares: a linear filter, and so quick."""
+    from scipy.optimize import least_squares
+    from scipy.signal import lfilter
+
+    constrain = _arma(returns, ar, ma, concentrate=True).transform_params
+
+    def innovations(free: np.ndarray) -> np.ndarray:
+        terms = constrain(free)
+        return lfilter(np.append(1, -terms[:ar]), np.append(1, terms[ar:]), returns)
+
+    free = np.zeros(ar + ma)
+    if len(free):
+        free = least_squares(innovations, free, bounds=(-_EDGE, _EDGE), ftol=1e-6).x
+    return len(returns) * np.log(np.mean(innovations(free) ** 2)) + len(free) * np.log(len(returns)), constrain(free)
+
+
+def _estimate(returns: np.ndarray, ar: int, ma: int, terms: np.ndarray) -> np.ndarray:
+    """The AR terms, MA terms and innovation variance of greatest exact likelihood, searched for from `terms`."""
+    model = _arma(returns, ar, ma, concentrate=True)
+    if len(terms):
+        bounds = [(-_EDGE, _EDGE)] * len(terms)
+        terms = model.fit(terms, bounds=bounds, disp=False, return_params=True, warn_convergence=False)
+    return np.append(terms, model.filter(terms, return_ssm=True).scale)
 
 
 @dataclass(frozen=True)
@@ -51,9 +67,10 @@ class Arima(Model):
         unit = np.sqrt(np.mean(returns**2))
         if not unit > 1e-9:
             raise FitError("the price had not moved")
-        fits = {order: _estimate(returns / unit, *order) for order in product(range(self.most + 1), repeat=2)}
+        fits = {order: _screen(returns / unit, *order) for order in product(range(self.most + 1), repeat=2)}
         ar, ma = min(fits, key=lambda order: fits[order][0])
-        arrays = {"order": np.array([ar, ma]), "parameters": fits[ar, ma][1], "unit": np.array(unit)}
+        parameters = _estimate(returns / unit, ar, ma, fits[ar, ma][1])
+        arrays = {"order": np.array([ar, ma]), "parameters": parameters, "unit": np.array(unit)}
         return State(arrays, {"order": f"({ar}, 1, {ma})"})
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:

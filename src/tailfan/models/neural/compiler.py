@@ -11,11 +11,12 @@ from tailfan.models.neural import runtime  # noqa: F401 (turns on the compilatio
 Tree = TypeVar("Tree")
 
 # Operations of a few microseconds lose by being split over threads, and by YNNPACK's set-up for each product. Without
-# the barrier expander, barriers last until fusion: see `apart`.
+# the barrier expander, barriers last until fusion: see `apart`. XLA would abort on meeting one in a tiny loop that it
+# had hoisted into a single kernel, so that pass is off too.
 _CPU: dict = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_experimental_ynn_fusion_type": "",
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander,small-while-loop-hoisting",
 }
 
 

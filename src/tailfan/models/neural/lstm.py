@@ -17,33 +17,31 @@ from tailfan.models.neural.sequences import Batch, descend, each_window, shuffle
 class Lstm(Model):
     """For scale-free features, and labels that are returns in units of their volatility.
 
-    It takes `steps` steps however many windows there are, so its cost is that times the window's length. Gaussian
-    priors hold it to a typical share until the data say otherwise: with a deviation of `head_sd` on the output's
-    weights, `bias_sd` on its biases and `gate_sd` on the layers' weights. A label counts for one over its horizon,
-    since labels overlap.
+    It trains for `epochs` epochs or `steps` steps, whichever is less, so a few windows cannot be learnt by heart, and a
+    large pool costs no more than a small one. Gaussian priors hold it to a typical share until the data say otherwise:
+    with a deviation of `head_sd` on the output's weights, `bias_sd` on its biases and `gate_sd` on the layers' weights.
+    A label counts for one over its horizon, since labels overlap.
     """
 
     units: int = 50
     dropout: float = 0.2
     passes: int = 16
     steps: int = 400
-    epochs: int = 8
+    epochs: int = 4
     batch: int = 64
     rate: float = 0.01
-    gate_sd: float = 0.3
-    head_sd: float = 0.05
+    gate_sd: float = 1.0
+    head_sd: float = 0.1
     bias_sd: float = 0.2
 
     def _outputs(self, raw: jax.Array) -> jax.Array:
         return raw.reshape(*raw.shape[:-1], -1, johnson.OUTPUTS)
 
-    def loss(self, weights: Weights, batch: Batch) -> jax.Array:
+    def loss(self, weights: Weights, batch: Batch, count: jax.Array, horizons: jax.Array) -> jax.Array:
         outputs = self._outputs(recurrent.network(weights, batch.inputs, batch.key, self.dropout))
         gates = sum(jnp.sum(layer[:-1] ** 2) for layer in weights[:2]) / self.gate_sd**2
         head = jnp.sum(weights.head[:-1] ** 2) / self.head_sd**2 + jnp.sum(weights.head[-1] ** 2) / self.bias_sd**2
-        return (gates + head) / (2 * batch.size) - batch.average(
-            johnson.log_density(outputs, batch.filled) / batch.horizons
-        )
+        return (gates + head) / (2 * count) - batch.average(johnson.log_density(outputs, batch.filled) / horizons)
 
     def _summary(self, inputs: jax.Array, weights: Weights, key: jax.Array) -> jax.Array:
         return johnson.predictive(self._outputs(recurrent.passes(weights, inputs, key, self.dropout, self.passes)))
@@ -56,7 +54,8 @@ class Lstm(Model):
             : self.steps
         ]
         rates = self.rate * np.minimum(np.arange(1, len(order) + 1) / 20, np.linspace(1, 0, len(order)))
-        return State(descend(self, weights, train, order, rates, rng).arrays())
+        given = np.float32(len(train)), np.array(windows.horizons, np.float32)
+        return State(descend(self, weights, train, order, rates, rng, *given).arrays())
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
         weights = Weights.from_arrays(state.arrays)

@@ -1,7 +1,6 @@
 """Random numbers cheap enough to draw inside a training step: a hash of a key and each element's position.
 
-On a CPU, JAX's own generators cost more than a step of these small networks. A key here is any 32-bit integer, or an
-array of them, whose shape then leads the result's.
+On a CPU, JAX's own generators cost more than a step of these small networks. A key here is any 32-bit integer.
 """
 
 import math
@@ -21,14 +20,7 @@ def _mix(word: jax.Array) -> jax.Array:
 def bits(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
     """Uniform 32-bit integers, which can serve as further keys."""
     position = jax.lax.iota(np.uint32, math.prod(shape)).reshape(shape)
-    key = jax.lax.expand_dims(key, range(-len(shape), 0))
     return _mix(_mix(position + key) ^ key * np.uint32(0x9E3779B9))
-
-
-def normal(key: jax.Array, shape: tuple[int, ...]) -> jax.Array:
-    """Standard normal numbers, by inverting the distribution function at odd multiples of 2^-24."""
-    odd = (bits(key, shape) >> 8 | 1).astype(np.int32)
-    return math.sqrt(2) * jax.lax.erf_inv(odd.astype(np.float32) * 2.0**-23 - 1)
 
 
 def dropout(key: jax.Array, shape: tuple[int, ...], rate: float) -> jax.Array:

@@ -1,6 +1,9 @@
-"""The daily paper's Bayesian neural network (section 2.3)."""
+"""The daily paper's Bayesian neural network (section 2.3).
 
-from collections.abc import Sequence
+All weights and biases form one vector, layer after layer, so that a training step is a few long kernels.
+"""
+
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,20 +19,17 @@ from tailfan.models.neural.passes import from_passes
 from tailfan.models.neural.sequences import Batch, descend, each_window, shuffled
 from tailfan.models.neural.variational import Layer
 
-
-def _activations(layer: Layer, inputs: jax.Array, key: jax.Array) -> jax.Array:
-    """`variational.activations`, with a column of ones for the bias, since slicing it off would copy the weights."""
-    inputs = apart(jnp.pad(inputs, [(0, 0), (0, 1)], constant_values=1))
-    spread = jnp.sqrt(apart(inputs**2) @ apart(jnp.exp(2 * layer.log_sd)))
-    return inputs @ layer.mean + spread * apart(noise.normal(key, spread.shape))
+# Each step reads its normal numbers from one long table, starting at one of this many places at random. Making them
+# afresh would cost more than all the rest of the step.
+_OFFSETS = 2**20
 
 
 @dataclass(frozen=True)
 class PaperBnn(Model):
     """A ReLU network on the flattened window, trained by Bayes by Backprop under a Gaussian prior (equation 3).
 
-    Dropout follows each hidden layer, in training only. The forecast is a Gaussian with the mean and variance
-    (equation 7) of the outputs under `samples` draws of the weights.
+    Each step draws one set of weights. Dropout follows each hidden layer, in training only. The forecast is a Gaussian
+    with the mean and variance (equation 7) of the outputs under `samples` draws of the weights.
 
     The paper leaves four things open. `noise_sd` is the deviation of the Gaussian likelihood, in units of the labels.
     `kl_weight` multiplies the divergence from the prior, and 1 gives the ELBO itself. `initial_sd` is every weight's
@@ -49,37 +49,46 @@ class PaperBnn(Model):
     initial_sd: float = 0.007
     observation_noise: bool = False
 
-    def loss(self, layers: Sequence[Layer], batch: Batch) -> jax.Array:
-        """Minus the ELBO (equation 6) per training window, up to a constant."""
-        values, keys = batch.inputs.reshape(len(batch.inputs), -1), noise.bits(batch.key, (len(layers), 2))
-        for layer, (draws, drops) in zip(layers[:-1], keys[:-1], strict=True):
-            values = jax.nn.relu(_activations(layer, values, draws))
-            values *= apart(noise.dropout(drops, values.shape, self.dropout))
-        misfit = (_activations(layers[-1], values, keys[-1, 0]) - batch.filled) ** 2 / (2 * self.noise_sd**2)
-        divergence = sum(variational.divergence(layer, self.prior_sd) for layer in layers)
-        return batch.average(misfit) + self.kl_weight / batch.size * divergence
+    def _network(self, weights: jax.Array, windows: jax.Array, outputs: int, keys: jax.Array | None) -> jax.Array:
+        """Outputs as (windows, outputs), with dropout if there are `keys`, one for each hidden layer."""
+        values = windows.reshape(len(windows), -1).T
+        shapes = [(b, size) for a, b in pairwise((len(values), *self.hidden, outputs)) for size in (a, 1)]
+        pieces = jnp.split(weights, np.cumsum(np.prod(shapes, axis=1))[:-1])
+        blocks = apart([piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)])
+        for i in range(len(self.hidden)):
+            values = jax.nn.relu(blocks[2 * i] @ values + blocks[2 * i + 1])
+            if keys is not None:
+                values *= apart(noise.dropout(keys[i], values.shape, self.dropout))
+        return (blocks[-2] @ values + blocks[-1]).T
 
-    def _passes(self, inputs: jax.Array, weights: Sequence[jax.Array]) -> jax.Array:
-        flat = inputs.reshape(len(inputs), -1)
-        return jax.lax.map(lambda draw: variational.network(draw, flat), weights).transpose(1, 2, 0)
+    def _posterior(self, learnt: Layer) -> Layer:
+        """Log deviations are learnt relative to the first: on a CPU, XLA's bare `exp` is slower than that of a sum."""
+        return Layer(learnt.mean, learnt.log_sd + math.log(self.initial_sd))
+
+    def loss(self, learnt: Layer, batch: Batch, count: jax.Array, normals: jax.Array) -> jax.Array:
+        """Minus the ELBO (equation 6) for each of `count` training windows, up to a constant."""
+        posterior, keys = self._posterior(learnt), noise.bits(batch.key, (len(self.hidden) + 1,))
+        normal = apart(jax.lax.dynamic_slice_in_dim(normals, keys[-1] % _OFFSETS, len(posterior.mean)))
+        outputs = self._network(variational.draw(posterior, normal), batch.inputs, batch.labels.shape[1], keys)
+        misfit = (outputs - batch.filled) ** 2 / (2 * self.noise_sd**2)
+        return batch.average(misfit) + self.kl_weight / count * variational.divergence(posterior, self.prior_sd)
+
+    def _passes(self, inputs: jax.Array, draws: jax.Array, horizons: jax.Array) -> jax.Array:
+        return jax.lax.map(lambda draw: self._network(draw, inputs, len(horizons), None), draws).transpose(1, 2, 0)
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
         rng, windows = np.random.default_rng(seed), train.windows
         sizes = pairwise((windows.length * len(windows.names), *self.hidden, len(windows.horizons)))
-        layers = [variational.initial(rng, rows, columns, rows**-0.5, self.initial_sd) for rows, columns in sizes]
-        layers = descend(self, layers, train, shuffled(rng, len(train), self.batch, self.epochs), self.rate, rng)
-        return State(
-            {
-                f"{name} {i}": np.asarray(part)
-                for i, layer in enumerate(layers)
-                for name, part in layer._asdict().items()
-            }
-        )
+        mean = np.concatenate([np.append(rng.normal(0, a**-0.5, a * b), np.zeros(b)) for a, b in sizes], dtype="f4")
+        start = Layer(*jax.device_put((mean, np.zeros_like(mean))))
+        order = shuffled(rng, len(train), self.batch, self.epochs)
+        normals = rng.standard_normal(_OFFSETS + len(mean), np.float32)
+        learnt = descend(self, start, train, order, self.rate, rng, np.float32(len(train)), normals)
+        posterior = self._posterior(jax.device_get(learnt))
+        return State({"mean": np.asarray(posterior.mean), "sd": np.exp(posterior.log_sd)})
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
-        rng, weights = np.random.default_rng(seed), []
-        for i in range(len(self.hidden) + 1):
-            mean, sd = state.arrays[f"mean {i}"], np.exp(state.arrays[f"log_sd {i}"])
-            weights.append(mean + sd * rng.standard_normal((self.samples, *mean.shape), np.float32))
-        passes = each_window(PaperBnn._passes, self, windows, weights)
+        mean, sd = state.arrays["mean"], state.arrays["sd"]
+        draws = mean + sd * np.random.default_rng(seed).standard_normal((self.samples, len(mean)), np.float32)
+        passes = each_window(PaperBnn._passes, self, windows, draws, np.array(windows.horizons))
         return from_passes(passes, self.observation_noise * self.noise_sd**2)

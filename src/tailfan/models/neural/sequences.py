@@ -5,7 +5,7 @@ windows there are, so every file and every fold shares one compilation.
 """
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -17,18 +17,16 @@ from tailfan.core.windows import Examples, Windows
 from tailfan.models.neural.compiler import Tree, apart, compiled
 from tailfan.models.neural.runtime import in_chunks, pad_rows
 
-_STRIDE = 50
+_STRIDE = 100
 _CHUNK = 64
 
 
 class Batch(NamedTuple):
-    """A step's windows, labels (NaN where unknown) and key for `noise`, with the training set's size and horizons."""
+    """One step's windows, their labels (NaN where unknown), and a key for `noise`."""
 
     inputs: jax.Array
     labels: jax.Array
     key: jax.Array
-    size: jax.Array
-    horizons: jax.Array
 
     @property
     def filled(self) -> jax.Array:
@@ -42,7 +40,8 @@ class Batch(NamedTuple):
 
 
 class Learner(Hashable, Protocol):
-    def loss(self, weights: Any, batch: Batch) -> jax.Array: ...
+    @property
+    def loss(self) -> Callable[..., jax.Array]: ...
 
 
 def shuffled(rng: np.random.Generator, count: int, batch: int, epochs: int) -> np.ndarray:
@@ -60,11 +59,11 @@ def _reader(windows: Windows) -> Callable[[np.ndarray], np.ndarray]:
     return lambda positions: views[ends[positions] - windows.length + 1]
 
 
-def _steps(learner: Learner, state: tuple, steps: jax.Array, whole: tuple, plan: tuple) -> tuple:
+def _steps(learner: Learner, state: tuple, steps: jax.Array, given: tuple, plan: tuple) -> tuple:
     def step(index: jax.Array, state: tuple) -> tuple:
         weights, first, second = state
         rate, inputs, labels, key = apart(jax.tree.map(lambda column: column[index], plan))
-        gradient = jax.grad(learner.loss)(weights, Batch(inputs, labels, key, *whole))
+        gradient = jax.grad(learner.loss)(weights, Batch(inputs, labels, key), *given)
         first = jax.tree.map(lambda old, new: 0.9 * old + 0.1 * new, first, gradient)
         second = jax.tree.map(lambda old, new: 0.999 * old + 0.001 * new**2, second, gradient)
         weights = jax.tree.map(lambda now, m, v: now - rate * m / (jnp.sqrt(v) + 1e-7), weights, first, second)
@@ -80,10 +79,11 @@ def descend(
     order: np.ndarray,
     rate: np.ndarray | float,
     rng: np.random.Generator,
+    *given: object,
 ) -> Tree:
-    """Minimise `learner.loss` by Adam, with a step for each row of `order`, at one `rate` or at one for each step.
+    """Minimise `learner.loss(weights, batch, *given)` by Adam, with a step for each row of `order`.
 
-    As in Keras, the correction of the moments' bias is folded into the rate.
+    `rate` is one number, or one for each step. As in Keras, it takes in the correction of the moments' bias.
     """
     read = _reader(train.windows)
     labels = np.pad(train.labels.astype(np.float32), [(0, 1), (0, 0)], constant_values=np.nan)
@@ -92,12 +92,12 @@ def descend(
     keys = rng.integers(2**32, size=len(order), dtype=np.uint32)
     zeros = jax.tree.map(np.zeros_like, weights)
     state = jax.device_put((weights, zeros, zeros))
-    whole = jax.device_put((np.float32(len(train)), np.array(train.windows.horizons, np.float32)))
+    given = jax.device_put(given)
     for start in range(0, len(order), _STRIDE):
         rows, rate, key = (pad_rows(column[start : start + _STRIDE], _STRIDE) for column in (order, rates, keys))
-        plan = rate, read(rows), labels[rows], key
+        plan = jax.device_put((rate, read(rows), labels[rows], key))
         steps = np.int32(min(_STRIDE, len(order) - start))
-        state = compiled(_steps, learner)(jax.block_until_ready(state), steps, whole, plan)
+        state = compiled(_steps, learner)(jax.block_until_ready(state), steps, given, plan)
     if not all(np.isfinite(array).all() for array in jax.tree.leaves(state)):
         raise FitError("training diverged: the network's weights are no longer finite")
     return state[0]
