@@ -93,12 +93,12 @@ def _timetable(
     table, assumed = timetables.find(
         draft.times, activity, interval, zone, exchange, options.stamps, options.extended_hours
     )
-    hours = f"the hours of {table.hours.name}" if table.hours and assumed.code else "the hours of its first days"
+    hours = f"the hours of {assumed.name}" if assumed.code else "the hours of its first days"
     clock = " in UTC" if table.stamp_zone != zone else ""
     edge = "end" if table.end_stamped else "start"
     message = f"read as {spell(interval)} bars stamped at their {edge}{clock} (see --stamps), on {hours}"
     draft.findings.append(Finding("timetable", message, repaired=False))
-    if table.hours and not options.extended_hours:
+    if assumed.code and not options.extended_hours:
         days, moments = table.locate(draft.times)
         outside = ~table.covers(moments)
         if outside.any():

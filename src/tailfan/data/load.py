@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from tailfan.core.bars import Bars, Finding
 from tailfan.core.errors import Failure, InputError
 from tailfan.data.build import build, check
 from tailfan.data.options import ReadOptions
 from tailfan.data.outside import attach, read_outside
 from tailfan.data.reader import read_prices
+from tailfan.data.reader.tables import merged
 from tailfan.data.table import Table
 
 Source: TypeAlias = Any
@@ -54,14 +53,10 @@ def _sources(parts: list[Table]) -> str:
 
 def _join(parts: list[Table]) -> Table:
     """One symbol's rows from all its sources. Where they overlap they must agree, like any repeated rows."""
-    first = parts[0]
     if len(parts) == 1:
-        return first
+        return parts[0]
     if len({(frozenset(part.columns), part.zone, part.unit) for part in parts}) > 1:
         raise InputError("is given more than once, with different columns, time zones or units: keep or rename one")
-    times = np.concatenate([part.times for part in parts])
-    order = np.argsort(times, kind="stable")
-    columns = {name: np.concatenate([part.columns[name] for part in parts])[order] for name in first.columns}
-    findings = [finding for part in parts for finding in part.findings]
-    findings.append(Finding("joined", f"joined the rows of {len(parts):,} sources", repaired=False))
-    return replace(first, source=_sources(parts), times=times[order], columns=columns, findings=tuple(findings))
+    (table,) = merged(parts, _sources(parts))
+    joined = Finding("joined", f"joined the rows of {len(parts):,} sources", repaired=False)
+    return replace(table, findings=(*table.findings, joined))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from tailfan.core.errors import InputError
-from tailfan.data.calendars.clock import DAY, changes
+from tailfan.data.calendars.clock import DAY, changes, convert
 from tailfan.data.calendars.intraday import Timetable
 from tailfan.data.repairs.draft import Draft
 
@@ -35,6 +35,8 @@ def resample(draft: Draft, fine: Timetable, interval: int) -> Timetable | None:
     else:
         slots = coarse.slots(moments)
         stamps, due = coarse.stamps(days, slots), coarse.ends(days[-1:], slots[-1:])[0]
+        if (stray := ~coarse.covers(moments)).any():
+            stamps[stray] = _stamps_outside(coarse, days[stray], moments[stray])
     firsts = changes(stamps)
     lasts = np.append(firsts[1:], len(draft)) - 1
     for name, column in draft.columns.items():
@@ -50,3 +52,12 @@ def resample(draft: Draft, fine: Timetable, interval: int) -> Timetable | None:
     unfinished[-1] = fine.ends(days[-1:], fine.slots(moments[-1:]))[0] < due
     draft.drop("unfinished", f"dropped the last {spell(interval)} bar, which the finer bars do not fill", unfinished)
     return coarse
+
+
+def _stamps_outside(table: Timetable, days: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """Bars outside every slot form bars of their own, counted from the end of the slot before."""
+    place = np.searchsorted(table.stops, moments, side="right")
+    since, until = np.append(0, table.stops)[place], np.append(table.starts, DAY)[place]
+    starts = moments - (moments - since) % table.interval
+    edges = np.minimum(starts + table.interval, until) if table.end_stamped else starts
+    return convert(days + edges.view("timedelta64[ns]"), table.zone, table.stamp_zone)

@@ -13,7 +13,7 @@ def convert(times: np.ndarray, source: str | None, target: str | None) -> np.nda
     aware = pd.DatetimeIndex(times).tz_localize(
         source, ambiguous=np.ones(len(times), bool), nonexistent="shift_forward"
     )
-    return aware.tz_convert(target).tz_localize(None).to_numpy()
+    return aware.tz_convert(target).tz_localize(None).to_numpy(copy=True)
 
 
 def dates(times: np.ndarray) -> np.ndarray:

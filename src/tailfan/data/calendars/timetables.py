@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,15 @@ from tailfan.data.calendars.intraday import Timetable
 
 _HOUR = DAY // 24
 _FIRST_DAYS = 7
+
+
+class _Fit(NamedTuple):
+    """`cover` is the share of the table's slots that the stamps fill; `score` also counts the stamps that stray."""
+
+    score: float
+    cover: float
+    place: Exchange
+    table: Timetable
 
 
 def _head(times: np.ndarray) -> np.ndarray:
@@ -42,16 +53,23 @@ def find(
     `activity` is the volume or range of the early bars. With `extended`, slots outside the session are included.
     """
     head = _head(times)
-    matches = _matches(head.tobytes(), interval, zone, exchange, stamps)
-    if not matches:
+    activity = None if activity is None else np.nan_to_num(activity[: len(head)])
+    fits = _fits(head.tobytes(), interval, zone, exchange, stamps)
+    best = _choose(fits, head, activity, bool(exchange))
+    if best is None:
         return _learn(head, interval, zone, exchange, stamps)
-    table = matches[0]
-    rival = next((match for match in matches if match.end_stamped), None)
-    if rival and activity is not None and _quiet_at_open(table, head, activity[: len(head)]):
-        table = rival
-    places = {match.hours.name for match in matches if match.hours and match.stamp_zone == table.stamp_zone}
-    assumed = table.hours if table.hours and len(places - {"TSX"}) <= 1 else WEEKDAYS
-    return (_extend(table, head) if extended else table), assumed
+    table, place = best.table, best.place
+    rivals = [fit for fit in fits if fit.cover >= best.cover and fit.table.stamp_zone == table.stamp_zone]
+    # Where bars run through the open, counting stamps cannot tell starts from ends.
+    edges = {fit.table.end_stamped: fit.table for fit in reversed(rivals) if fit.place == place}
+    if len(edges) == 2 and activity is not None:
+        table = edges[_quiet_at_open(edges[False], head, activity)]
+    if place != NYSE and any(fit.place != place and fit.score >= best.score for fit in rivals):
+        # Several exchanges keep these hours, so none lends its holidays, and no bar is dropped on their word.
+        if not table.covers(table.locate(head)[1]).all():
+            return _learn(head, interval, zone, exchange, stamps)
+        table, place = replace(table, hours=replace(WEEKDAYS, hours=place.hours)), WEEKDAYS
+    return (_extend(table, head) if extended else table), place
 
 
 def _layouts(exchange: Exchange, interval: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -72,49 +90,54 @@ def _layouts(exchange: Exchange, interval: int) -> Iterator[tuple[np.ndarray, np
 
 
 @lru_cache(maxsize=64)
-def _matches(
-    packed: bytes, interval: int, zone: str | None, exchange: Exchange | None, stamps: str | None
-) -> list[Timetable]:
-    """The exchange timetables that fit the stamps best, the likeliest first; none if no fit is good."""
+def _fits(packed: bytes, interval: int, zone: str | None, exchange: Exchange | None, stamps: str | None) -> list[_Fit]:
+    """The exchange timetables that fit the stamps well, the best first."""
     head = np.frombuffer(packed, "datetime64[ns]")
-    scored = []
-    for stamp_zone in [zone] if zone else [None, "UTC"]:
-        for place in [exchange] if exchange else COMMON:
-            if not place.code:
-                continue
-            local = convert(head, stamp_zone, place.zone)
-            seen, counts = np.unique(local.view(np.int64) % DAY, return_counts=True)
-            close = place.closes(dates(local[:1]))[0] if place.once else DAY
-            outside = (seen < place.sessions[0][0] - interval) | (seen > place.sessions[-1][1] + interval)
-            # Bars outside the session are no mark against a named exchange, or against New York from 04:00 to 20:00.
-            excused = outside & (bool(exchange) or ((place == NYSE) & (seen >= 4 * _HOUR) & (seen <= 20 * _HOUR)))
-            if not exchange and not (seen[0] < 8 * _HOUR or seen[-1] > 18 * _HOUR):
-                excused[:] = False
-            for starts, stops in _layouts(place, interval):
-                for end in (False, True) if stamps is None else (stamps == "end",):
-                    expected = (stops if end else starts)[starts < close]
-                    fits = expected[np.searchsorted(expected[:-1], seen)] == seen
-                    cover = fits.sum() / len(expected)
-                    stray = counts[~fits & ~excused].sum() / len(head)
-                    if cover >= (0.6 if exchange else 0.97) and stray <= (0.3 if exchange else 0.15):
-                        # Stamps without a zone are taken as UTC only if the exchange's own clock fits clearly worse.
-                        score = cover - stray - 0.05 * (stamp_zone != zone) - 0.02 * (excused.any() and not exchange)
-                        table = Timetable(interval, starts, stops, end, place.zone, stamp_zone, place)
-                        scored.append((score, table))
-    best = max((score for score, _ in scored), default=0)
-    matches = [table for score, table in scored if score > best - 1e-9]
-    # Where bars run through the open, counting stamps cannot tell starts from ends, so both stay in the running.
-    return matches + [
-        table
-        for score, table in scored
-        if best - 0.04 < score <= best - 1e-9 and table.hours == matches[0].hours and table.end_stamped
-    ]
+    places = [place for place in ([exchange] if exchange else COMMON) if place.code]
+    fits = []
+    for stamp_zone, place in product([zone] if zone else [None, "UTC"], places):
+        local = convert(head, stamp_zone, place.zone)
+        seen, counts = np.unique(local.view(np.int64) % DAY, return_counts=True)
+        close = place.closes(dates(local[:1]))[0] if place.once else DAY
+        # Extended hours are no mark against a named exchange, or against New York from 04:00 to 20:00.
+        extended = bool(exchange) or (place == NYSE and seen[0] >= 4 * _HOUR and seen[-1] <= 20 * _HOUR)
+        outside = (seen < place.sessions[0][0]) | (seen > place.sessions[-1][1])
+        for (starts, stops), end in product(_layouts(place, interval), [stamps == "end"] if stamps else [False, True]):
+            expected = (stops if end else starts)[starts < close]
+            hit = expected[np.searchsorted(expected[:-1], seen)] == seen
+            cover = hit.sum() / len(expected)
+            stray = counts[~hit].sum() / len(head)
+            excused = counts[~hit & outside].sum() / len(head) * extended
+            if cover >= (0.9 if exchange else 0.97) and stray - excused <= 0.15:
+                # Stamps without a zone are taken as UTC only if the exchange's own clock fits clearly worse.
+                score = cover - stray + 0.5 * excused - 0.05 * (stamp_zone != zone)
+                table = Timetable(interval, starts, stops, end, place.zone, stamp_zone, place)
+                fits.append(_Fit(score, cover, place, table))
+    return sorted(fits, key=lambda fit: -fit.score)
+
+
+def _choose(fits: list[_Fit], head: np.ndarray, activity: np.ndarray | None, named: bool) -> _Fit | None:
+    """The best fit on some clock, if the bars that it leaves out are quiet enough to be extended hours."""
+    chosen, sharpest = None, 0.0
+    for stamp_zone in dict.fromkeys(fit.table.stamp_zone for fit in fits):
+        fit = next(fit for fit in fits if fit.table.stamp_zone == stamp_zone)
+        moments = fit.table.locate(head)[1]
+        inside = fit.table.covers(moments)
+        if inside.mean() > 0.92:
+            return chosen or fit
+        contrast = 1.0
+        if activity is not None and activity.any():
+            contrast = activity[inside].mean() / (activity[~inside].mean() + 1e-9 * activity.max())
+        trusted = named or (moments.min() <= 4.5 * _HOUR and moments.max() >= 19 * _HOUR)
+        if contrast >= (0.8 if trusted else 2) and contrast > 1.5 * sharpest:
+            chosen, sharpest = fit, contrast
+    return chosen
 
 
 def _quiet_at_open(table: Timetable, head: np.ndarray, activity: np.ndarray) -> bool:
     """Whether the bar stamped with the opening time is so quiet that it must end there, and not start there."""
     moments = table.locate(head)[1]
-    at_open, after = (np.nansum(activity[moments == edge]) for edge in (table.starts[0], table.stops[0]))
+    at_open, after = (activity[moments == edge].sum() for edge in (table.starts[0], table.stops[0]))
     return bool(at_open < 0.6 * after)
 
 

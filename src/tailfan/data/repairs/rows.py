@@ -82,9 +82,11 @@ def filler(draft: Draft, days: np.ndarray, exchange: Exchange | None, intraday: 
     if exchange is None:
         closed &= ~np.logical_or.accumulate(closed & ~still)
     has_volume = np.logical_or.accumulate(~idle)
-    dropped = closed & np.where(has_volume, flat & ("high" in draft.columns) | still, still)
+    # A flat bar is a sign of no trading only if the last bar that did trade had a range.
+    flat &= has_volume & ~flat[np.maximum.accumulate(np.arange(len(draft)) * ~idle)]
+    dropped = closed & (flat | still)
     if not intraday:
-        dropped |= has_volume & (still | (flat & ("high" in draft.columns) & (move < _ROUNDING)))
+        dropped |= has_volume & (still | (flat & (move < _ROUNDING)))
     dropped[0] = False
     return dropped & idle
 

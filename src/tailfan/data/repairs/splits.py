@@ -28,14 +28,14 @@ def unmarked_splits(
     close = draft.columns["close"]
     opens, high, low = (draft.columns.get(name, close) for name in ("open", "high", "low"))
     last_row, last_step = -RECENT, 0.0
-    for row in candidates:
+    for row in candidates.tolist():
         gap = moves[row] + np.log(opens[row] / close[row])
         step = _STEPS[np.abs(gap + _STEPS).argmin()]
         if row - last_row < RECENT and abs(moves[row] - last_step) < 0.2 * abs(last_step):
             step = -last_step  # The jump undoes the last one, which was therefore a slip in the data.
             last_row = -RECENT
         elif (
-            high[row] < 1.3 * low[row]
+            np.log(high[row] / low[row]) < max(0.26, abs(step) / 4)
             and days[row] - days[row - 1] <= _LONGEST_BREAK
             and _calm(moves[max(row - RECENT, 1) : row], step)
             and _fits(step, min(abs(gap + step), abs(moves[row] + step)), _surge(draft, row, shares, mornings))
@@ -45,7 +45,7 @@ def unmarked_splits(
             continue
         moves[row] += step
         shares[row] += step
-        yield int(row), float(step)
+        yield row, float(step)
 
 
 def _calm(recent: np.ndarray, step: float) -> bool:
@@ -69,9 +69,10 @@ def _surge(draft: Draft, row: int, shares: np.ndarray, mornings: np.ndarray) -> 
 
 def _fits(step: float, miss: float, surge: float) -> bool:
     """Whether a jump that misses the ratio by `miss`, on `surge` times the usual volume, is that split."""
-    ratio = np.exp(step)
+    ratio = np.exp(abs(step))
     if np.isnan(surge):
-        return bool(abs(step) > 0.5 and miss < (0.03 if abs(step) < 1.2 else 0.06))
-    if abs(step) < 0.5:
+        return bool(abs(ratio - round(ratio)) < 0.01 and miss < (0.03 if ratio < 3.5 else 0.06))
+    if ratio < 1.75:
         return bool(miss < 0.025 and surge < 3)
-    return bool(miss < (0.06 if abs(step) < 1.2 else 0.12) and surge < (3 * ratio if step > 0 else 2))
+    most = 2 if step < 0 else ratio * (3 if miss < 0.03 else 2)
+    return bool(miss < (0.06 if ratio < 3.5 else 0.12) and surge < most)
