@@ -88,7 +88,7 @@ def sample(seed):
 
 @pytest.mark.parametrize("block", range(8))
 def test_any_dialect_reads_back_equal(read, block):
-    for seed in range(25 * block, 25 * block + 25):
+    for seed in range(500 + 25 * block, 525 + 25 * block):
         data, times, truth = sample(seed)
         tables = read(data)
         assert set(tables) == set(truth), seed

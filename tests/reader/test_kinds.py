@@ -65,7 +65,8 @@ def test_each_kind_gives_the_same_bars(read, kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "encoding"), [("german", "cp1252"), ("spanish", "cp1252"), ("chinese", "gbk"), ("french", "utf-16")]
+    ("kind", "encoding"),
+    [("german", "cp1252"), ("spanish", "cp1252"), ("chinese", "gbk"), ("french", "utf-16"), ("wsj", "utf-16-le")],
 )
 def test_encodings(read, kind, encoding):
     assert read(KINDS[kind].encode(encoding))["ABC"].columns["open"].tolist() == BARS["open"]
@@ -80,6 +81,7 @@ PANELS = {
     "two rows": ",NA,NA,000001,000001\nDate,Close,Open,Close,Open\n2024-01-15,1,2,5,6\n2024-01-16,3,4,7,8\n",
     "joined": "Date,Close_NA,Close_000001,Open_NA,Open_000001\n" + ROWS,
     "closes": "Date,NA,000001\n2024-01-12,,\n2024-01-15,1,5\n2024-01-16,3,7\n",
+    "closes of yfinance": "Ticker,NA,000001\nDate,,\n2024-01-15,1,5\n2024-01-16,3,7\n",
     "unnamed dates": ",NA,000001\n2024-01-15,1,5\n2024-01-16,3,7\n",
     "side by side": "NA,,,000001,\nDate,PX_LAST,,Date,PX_LAST\n2024-01-15,1,,2024-01-16,7\n2024-01-16,3,,2024-01-15,5\n",
     "long": "unique_id,ds,y\nNA,2024-01-16,3\n000001,2024-01-15,5\nNA,2024-01-15,1\n000001,2024-01-16,7\n",
@@ -109,6 +111,7 @@ def test_a_renamed_share_is_one_history(read):
         (["2024-03-08T10:00+05:30", "2024-03-08T10:30+05:30", "2024-03-11T10:00+05:30"], "+05:30"),
         (["1709892000", "1709893800", "1710151200"], "UTC"),
         (["Mar 8 2024 10:00 AM", "Mar 8 2024 10:30 AM", "Mar 11 2024 10:00 AM"], None),
+        (["20240308100000000", "20240308103000000", "20240311100000000"], None),
         (["202403081000", "202403081030", "202403111000"], None),
     ],
 )
@@ -146,6 +149,7 @@ def test_dates_that_the_data_settles(read, dates, first, last):
         ("Date;Close\n2024-01-15;1.234\n2024-01-16;1.240\n", "decimal", ",", "2024-01-15", 1234),
         ("Date,Bid,Ask\n2024-01-15,1,2\n", "close", "ask", "2024-01-15", 2),
         ("Date,Price,Last\n2024-01-15,1,2\n", "close", "Last", "2024-01-15", 2),
+        ("Date,Close,Close.1\n2024-01-15,1,2\n", "close", "Close.1", "2024-01-15", 2),
         ("Date,Close,Close\n2024-01-15,1,2\n", "close", "3", "2024-01-15", 2),
         ("Date,Close (USD),Close (EUR)\n2024-01-15,1,2\n", "close", "Close (EUR)", "2024-01-15", 2),
         ("Date,Open,High,Low,Fin\n2024-01-15,1,3,1,2\n", "close", "Fin", "2024-01-15", 2),
@@ -212,3 +216,19 @@ def test_bad_files_get_one_line(read, content, cause):
 def test_one_bad_symbol_does_not_stop_a_panel(write):
     tables, failures = read_prices(write("date,symbol,close\n2024-01-15,A,1\n2024-01-15,B,x\n"), ReadOptions())
     assert ([table.symbol for table in tables], [failure.symbol for failure in failures]) == (["A"], ["B"])
+
+
+def test_a_range_on_another_scale_is_not_used(read):
+    table = read("Date,High,Low,Adj Close\n2024-01-15,12,9,5\n")["ABC"]
+    assert (list(table.columns), table.findings[0].kind) == (["close"], "range")
+
+
+def test_any_column_of_words_can_tell_symbols_apart(read):
+    assert set(read("Date,Empresa,Close\n2024-01-15,A,1\n2024-01-15,B,2\n")) == {"A", "B"}
+    assert set(read("Date,Name,Close\n2024-01-15,Old Ltd,1\n2024-01-16,New Ltd,2\n")) == {"ABC"}
+
+
+def test_a_late_odd_cell_in_a_large_file(read):
+    stamps = np.datetime64("2024-01-01T00:00") + np.arange(200_000)
+    table = read("Date,Close\n" + ",10.25\n".join(stamps.astype(str)) + ',"$1,010.5"\n')["ABC"]
+    assert (len(table.times), table.columns["close"][[0, -1]].tolist()) == (200_000, [10.25, 1010.5])

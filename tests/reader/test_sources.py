@@ -103,6 +103,13 @@ def test_a_series_may_have_any_name_and_sign(write, name):
     np.testing.assert_equal(dict(table.columns), {"close": [-0.5, 0, np.nan]})
 
 
+def test_plain_tables_with_amounts_and_numeric_names(write):
+    frame = read_table(write('symbol,value\nA,"10,000"\nB,"-5,000"\n'), DEFAULTS, amounts=("value",))
+    assert frame["value"].tolist() == [10_000, -5000]
+    frame = read_table(write("origin,0.05,0.95\n2024-01-15,1,2\n"), DEFAULTS)
+    assert frame.to_dict("list") == {"origin": [DAYS[0]], "0.05": [1], "0.95": [2]}
+
+
 def test_a_plain_table(write):
     text = "My positions\n\nSymbol;Value;\n000001;R 1.234,50;\n;;\nNA;(200,25);\n"
     frame = read_table(write(text), DEFAULTS)

@@ -19,7 +19,8 @@ class Sheet:
     """The body of a table under its header.
 
     `names` is empty text where a column has no name, and `owners` gives each column's symbol where the header does.
-    `first` is the line of the first row. `decimal` is the mark to assume when the cells leave it open.
+    `first` is the line of the first row. `decimal` is the mark that this kind of file usually has, and `proved` the
+    mark that its typed columns were written with.
     """
 
     names: list[str]
@@ -28,6 +29,7 @@ class Sheet:
     first: int = 1
     decimal: str | None = "."
     findings: tuple[Finding, ...] = ()
+    proved: str | None = None
 
 
 def is_text(column: Column) -> bool:
@@ -46,15 +48,14 @@ def sample(column: Column, size: int = 200) -> Column:
     """About `size` cells from all along a column."""
     if len(column) <= size:
         return column
-    starts = np.linspace(0, len(column) - size // 4, 4).astype(int)
+    starts = ((len(column) - size // 4) * part // 3 for part in range(4))
     return pa.chunked_array([chunk for start in starts for chunk in column.slice(start, size // 4).chunks])
 
 
 def distinct(column: Column) -> tuple[list[str], np.ndarray]:
     """The different cells of a column as text, in order of appearance, and each row's place among them."""
-    values = pc.unique(column)
-    texts = [text or "" for text in values.cast(pa.string()).to_pylist()]
-    return texts, pc.index_in(column, values).to_numpy()
+    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    return [text or "" for text in encoded.dictionary.cast(pa.string()).to_pylist()], encoded.indices.to_numpy()
 
 
 def quoted(text: object) -> str:

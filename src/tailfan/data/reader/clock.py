@@ -17,7 +17,7 @@ _MARKETS = (
 
 def settle(times: np.ndarray, zone: str | None, offsets: np.ndarray | None) -> tuple[np.ndarray, str | None]:
     """Sorted stamps as a `Table` holds them, and their zone. One row a day is daily, whatever its time of day."""
-    if not (times.view(np.int64) % DAY).any():
+    if (times.view(np.int64) // DAY * DAY == times.view(np.int64)).all():
         return times, None
     days = times.astype("datetime64[D]")
     if offsets is not None and np.isnan(offsets).any():

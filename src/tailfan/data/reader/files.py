@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ import pyarrow as pa
 
 from tailfan.core.errors import InputError
 from tailfan.data.reader import limits
+from tailfan.data.reader.body import Data
 from tailfan.data.reader.cells import Sheet
 from tailfan.data.reader.frames import read_parquet
 from tailfan.data.reader.text import read_text
@@ -24,7 +26,7 @@ _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _OPENERS: dict[bytes, Callable] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 
-Loader = Callable[[], bytes]
+Loader = Callable[[], Data]
 
 
 @contextmanager
@@ -55,11 +57,14 @@ def _wanted(path: PurePath) -> bool:
     return not hidden and path.suffix.lower() in (*_TABLES, *_PACKED)
 
 
-def load(path: Path) -> bytes:
-    limits.check(path.stat().st_size, limits.BYTES, "bytes")
+def load(path: Path) -> Data:
+    """A file's bytes. A large one is mapped, which saves copying it."""
+    size = path.stat().st_size
+    limits.check(size, limits.BYTES, "bytes")
     if path.is_char_device():
         raise InputError("is a device, not a file")
-    return path.read_bytes()
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size > 2**22 else file.read()
 
 
 def _is_workbook(names: list[str]) -> bool:
@@ -81,7 +86,7 @@ def members(path: Path) -> list[tuple[str, Loader]]:
     return found
 
 
-def _archived(name: str, data: bytes) -> list[tuple[str, Loader]]:
+def _archived(name: str, data: Data) -> list[tuple[str, Loader]]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     entries = [entry for entry in archive.infolist() if _wanted(PurePath(entry.filename))]
     limits.check_unpacked(sum(entry.file_size for entry in entries), len(data))
@@ -90,8 +95,8 @@ def _archived(name: str, data: bytes) -> list[tuple[str, Loader]]:
     return [(f"{name}/{entry.filename}", partial(archive.read, entry)) for entry in entries]
 
 
-def _unpacked(data: bytes) -> bytes:
-    opener = next((opener for magic, opener in _OPENERS.items() if data.startswith(magic)), None)
+def _unpacked(data: Data) -> Data:
+    opener = next((opener for magic, opener in _OPENERS.items() if data[:8].startswith(magic)), None)
     if opener is None:
         return data
     unpacked = io.BytesIO()
@@ -103,21 +108,21 @@ def _unpacked(data: bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def sheets(data: bytes, *, dated: bool) -> list[tuple[str, Sheet]]:
+def sheets(data: Data, *, dated: bool) -> list[tuple[str, Sheet]]:
     """The tables in a file, each with the name of its worksheet if it has one."""
     data = _unpacked(data)
-    if data.startswith(b"PK\x03\x04") and not _is_workbook(zipfile.ZipFile(io.BytesIO(data)).namelist()):
+    if data[:8].startswith(b"PK\x03\x04") and not _is_workbook(zipfile.ZipFile(io.BytesIO(data)).namelist()):
         inner = _archived("", data)
         if len(inner) != 1:
             raise InputError(f"is an archive of {len(inner)} tables; give it as a source of its own")
         data = inner[0][1]()
-    if data.startswith(b"PAR1"):
-        return [("", read_parquet(data))]
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data[:8].startswith(b"PAR1"):
+        return [("", read_parquet(bytes(data)))]
+    if data[:8].startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from tailfan.data.reader.workbook import read_workbook
 
-        if found := list(read_workbook(data, dated=dated)):
+        if found := list(read_workbook(bytes(data), dated=dated)):
             return found
-    elif data and not data.isspace():
+    elif len(data):
         return [("", read_text(data, dated=dated))]
     raise InputError("has no rows of data")

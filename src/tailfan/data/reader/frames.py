@@ -64,7 +64,7 @@ def _column(values: Any) -> Column:
 def _from_pandas(frame: Any) -> Sheet:
     limits.check_shape(*frame.shape)
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
-    levels = [level for level in levels if level.name is not None or level.dtype.kind not in "iu"]
+    levels = [level for level in levels if level.name is not None or level.dtype.kind not in "iu" or level.max() > 1e7]
     columns = [_column(values) for values in (*levels, *(values for _, values in frame.items()))]
     names = [str(level.name or "") for level in levels]
     rows = [[str(name) for name in frame.columns.get_level_values(level)] for level in range(frame.columns.nlevels)]

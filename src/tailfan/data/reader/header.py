@@ -1,6 +1,7 @@
 """Finding the header and the first row of data among a file's opening rows."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tailfan.data.reader.names import CURRENCIES, VALUES, meaning, meanings
 from tailfan.data.reader.numbers import is_number
@@ -81,18 +82,23 @@ def find_header(rows: list[Row], *, dated: bool) -> Header | None:
 
 
 def _plain_header(rows: list[Row], used: list[int]) -> Header | None:
-    """The first row of text that is about as full as the table."""
+    """A row about as full as the table that has known names, or words above figures."""
     if not used:
         return None
     counts = sorted(len(_filled(rows[index])) for index in used)
     full = [
         index for index in used if len(_filled(rows[index])) >= max(min(2, counts[-1]), counts[len(counts) // 2] - 1)
     ]
-    first = next((index for index in full if any(map(is_number, rows[index][:_LOOK]))), None)
-    if first is None:
-        return Header(full[0] + 1, rows[full[0]])
-    named = [index for index in full if _score(rows[index]) > 1] or [index for index in full if index < first][-1:]
-    return Header(named[0] + 1, rows[named[0]]) if named else Header(first, [])
+    figures = {index: [is_number(cell) or is_date(cell) for cell in rows[index][:_LOOK]] for index in full}
+    named = [index for index in full if _score(rows[index]) > 1 and not any(figures[index])]
+    for index, after in pairwise(full[:10]):
+        pairs = zip(rows[index], figures[index], figures[after], strict=False)
+        if any(cell and not figure and below for cell, figure, below in pairs):
+            named.append(index)
+    if not named and any(figures[full[0]]):
+        return Header(full[0], [])
+    top = (named or full)[0]
+    return Header(top + 1, rows[top])
 
 
 def _spread(row: Row, width: int) -> Row:

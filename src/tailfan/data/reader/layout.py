@@ -56,7 +56,7 @@ def _date_and_time(sheet: Sheet, named: Candidates) -> tuple[int, int | None]:
     ]
     date = next((index for index in stamped + named["date"] if holds_dates(columns[index], serial=True)), None)
     if date is None:
-        others = sorted(named[""][:10] + named["other"] + named["quote"] + named["close"][:1])
+        others = sorted(named[""][:10] + named["other"] + named["quote"] + named["close"][:1] + named["symbol"][:1])
         others.sort(key=lambda index: index > 0 and holds_numbers(columns[index]))
         dates = (i for i in others if holds_dates(columns[i]) and (i == 0 or not holds_numbers(columns[i])))
         date = next(dates, None)
@@ -96,7 +96,9 @@ def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]
         raise InputError("has dates but no close column")
     if not any(names[index] for index in rest):
         return [_headless(sheet, date, labels, rest, close)]
-    if owners is None and (not named["close"] or names[named["close"][0]].startswith("('")):
+    if owners is None and all(
+        names[index].startswith("('") for name in VALUES for index in named[name] if index != date
+    ):
         pairs = [None if index not in rest else split_name(name) for index, name in enumerate(names)]
         fields = meanings([pair[1] if pair else "" for pair in pairs])
         if _joined(pairs, fields):
@@ -107,7 +109,7 @@ def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]
     if close is None and _is_wide(sheet, named):
         columns = [index for index in rest if names[index] and (known[index][0] == "" or names[index].isupper())]
         columns = [index for index in columns if holds_numbers(sheet.columns[index])]
-        if len(columns) > 1 and not any(index not in columns for index in named["symbol"]):
+        if len(columns) > 1 and all(index in (date, *columns) for index in named["symbol"]):
             return [Block(date, {"close": [index]}, names[index], labels) for index in columns]
     for label in ("symbol", "series", "unit"):
         if usable := [index for index in named[label] if index != date and _is_label(sheet, index, known[index][1])]:

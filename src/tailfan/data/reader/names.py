@@ -82,7 +82,10 @@ def meaning(name: str) -> tuple[str, int]:
     name = unicodedata.normalize("NFKC", name).strip()
     if "%" in name:
         return "other", 0
-    bare = re.sub(r"^\d[a-z]?\. |[(\[][^()\[\]]*[)\]]", "", name)
+    # Without numbering, brackets, the mark of a repeated name in pandas, or the help text on Yahoo's page.
+    bare = re.sub(
+        r"^\d[a-z]?\. |[(\[][^()\[\]]*[)\]]|(?<=[a-z])\.\d$|(?<=Close)\s*(Adjusted c|C)lose price .*", "", name
+    )
     words = re.split(r"[\s_]+", bare.strip())
     if words[-1] in CURRENCIES or words[-1].upper() in ("USD", "EUR", "GBP", "ZAR", "UTC"):
         words = words[:-2] if words[-2:-1] == ["in"] else words[:-1]

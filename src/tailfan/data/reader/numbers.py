@@ -86,11 +86,17 @@ def _by_size(digits: list[str], mark: str) -> str | None:
 
 
 def decimal_mark(
-    column: Column, beside: Iterable[Column] = (), given: str | None = None, usual: str | None = None
+    column: Column,
+    beside: Iterable[Column] = (),
+    given: str | None = None,
+    usual: str | None = None,
+    *,
+    large: bool = False,
 ) -> str:
     """A column's decimal mark: what its cells prove, else `given`, else what the columns `beside` it prove.
 
     `usual` is the mark that the kind of file suggests, which is taken only if that is the mark in the cells.
+    `large` says that the values are counts or sums of money, which are not written to three decimals.
     """
     if not is_text(column):
         return "."
@@ -110,6 +116,8 @@ def decimal_mark(
         return mark
     if seen == usual:
         return seen
+    if large:
+        return _OTHER[seen]
     raise InputError(
         f"{quoted(digits[0])} could be a decimal or a number of thousands; give --decimal . or --decimal ,"
     )
@@ -118,7 +126,7 @@ def decimal_mark(
 def parse_numbers(column: Column, decimal: str = ".") -> Numbers:
     """The numbers in a column of any type. A percentage keeps its written size."""
     if not is_text(column):
-        return _finite(column.cast(pa.float64(), safe=False))
+        return _finite(column if column.type == pa.float64() else column.cast(pa.float64(), safe=False))
     if decimal == "." and (plain := _plain(column)):
         return plain
     column = tidy(column)

@@ -9,7 +9,7 @@ import numpy as np
 from tailfan.core.errors import InputError
 from tailfan.data.options import ReadOptions
 from tailfan.data.reader import files, symbols
-from tailfan.data.reader.cells import Column, is_text, quoted, tidy
+from tailfan.data.reader.cells import Column, Sheet, is_text, quoted, tidy
 from tailfan.data.reader.frames import read_frame
 from tailfan.data.reader.names import fold, meaning
 from tailfan.data.reader.numbers import decimal_mark, holds_numbers, parse_numbers
@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_table(source: Any, options: ReadOptions, text: tuple[str, ...] = ()) -> "pd.DataFrame":
+def read_table(
+    source: Any, options: ReadOptions, text: tuple[str, ...] = (), amounts: tuple[str, ...] = ()
+) -> "pd.DataFrame":
     """A file or a frame as a frame of numbers, dates and text, indexed by row number in the file.
 
     Names are in lower case, and numbers from "1" where there is no header. Symbol columns and those named in `text`
-    stay text. Blank rows and columns are dropped. A stray cell among numbers or dates is an error.
+    stay text. Those named in `amounts` are sums of money, so "10,000" there is ten thousand. Blank rows and unnamed
+    blank columns are dropped. A stray cell among numbers or dates is an error.
     """
     import pandas as pd
 
@@ -38,29 +41,14 @@ def read_table(source: Any, options: ReadOptions, text: tuple[str, ...] = ()) ->
         if sheet.findings:
             raise InputError(sheet.findings[0].message.replace("were left out", "cannot be read"))
         columns = {}
-        for index, (name, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
-            name = name.strip().lower() or str(index + 1)
+        for index, (heading, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
+            name = heading.strip().lower() or str(index + 1)
             if name in columns:
                 raise InputError(f"has two columns named {quoted(name)}")
-            values: np.ndarray
             if fold(name) in map(fold, text) or meaning(name) in (("symbol", 0), ("symbol", 1)):
                 columns[name] = _text(column)
-                continue
-            if holds_dates(column) and (meaning(name)[0] == "date" or not holds_numbers(column)):
-                values = parse_stamps(column, options.date_order).times
-            elif holds_numbers(column):
-                values = parse_numbers(
-                    column, decimal_mark(column, sheet.columns, options.decimal, sheet.decimal)
-                ).values
-            else:
-                columns[name] = _text(column)
-                continue
-            filled = (tidy(column) if is_text(column) else column).is_null(nan_is_null=True).to_numpy() == 0
-            for row in np.flatnonzero(np.isnan(values) & filled)[:1]:
-                cell = quoted(column[row].as_py())
-                raise InputError(f"cannot read {cell} in column {quoted(name)}, row {sheet.first + row}")
-            if filled.any() or sheet.names[index]:
-                columns[name] = values
+            elif heading or column.null_count < len(column):
+                columns[name] = _parsed(sheet, name, column, options, large=fold(name) in map(fold, amounts))
     frame = pd.DataFrame(columns)
     return frame.set_axis(frame.index + sheet.first).dropna(how="all")
 
@@ -68,3 +56,18 @@ def read_table(source: Any, options: ReadOptions, text: tuple[str, ...] = ()) ->
 def _text(column: Column) -> np.ndarray:
     names, codes = symbols.labels(column)
     return np.array([name or None for name in names], dtype=object)[codes]
+
+
+def _parsed(sheet: Sheet, name: str, column: Column, options: ReadOptions, *, large: bool) -> np.ndarray:
+    if holds_dates(column) and (meaning(name)[0] == "date" or not holds_numbers(column)):
+        values = parse_stamps(column, options.date_order).times
+    elif large or holds_numbers(column):
+        mark = decimal_mark(column, sheet.columns, options.decimal, sheet.decimal, large=large)
+        values = parse_numbers(column, mark).values
+    else:
+        return _text(column)
+    missing = (tidy(column) if is_text(column) else column).is_null(nan_is_null=True).to_numpy()
+    if len(stray := np.flatnonzero(np.isnan(values) & ~missing)):
+        cell = quoted(column[stray[0]].as_py())
+        raise InputError(f"cannot read {cell} in column {quoted(name)}, row {sheet.first + stray[0]}")
+    return values

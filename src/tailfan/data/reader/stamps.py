@@ -45,7 +45,9 @@ def is_date(text: str, *, serial: bool = False) -> bool:
             return serial
         whole = re.split("[.,]", text.lstrip("-"))[0]
         return (
-            len(whole) in (9, 10, 12, 13, 14, 16, 19) or max(readings(whole)) != MISSING or (serial and len(whole) > 3)
+            len(whole) in (9, 10, 12, 13, 14, 16, 17, 19)
+            or max(readings(whole)) != MISSING
+            or (serial and len(whole) > 3)
         )
     match = re.match(_SPLIT, text[:80])
     return match is not None and max(readings(match["day"])) != MISSING
@@ -107,6 +109,8 @@ def _from_numbers(column: Column, order: str | None) -> Stamps:
     known = np.isfinite(values)
     size = float(np.median(np.abs(values[known]))) if known.any() else 0.0
     digits = f"{size:.0f}"
+    if len(digits) == 17:  # 20240131093000000 has more digits than a float holds
+        values = np.round(values / 1000)
     whole = pa.chunked_array([pa.array(np.where(known & (np.abs(values) < 9e18), values, 0).astype(np.int64))])
     if len(digits) in (8, 12, 14, 17) and 19 <= int(digits[:2]) <= 20 and is_date(digits[:8]):
         text = pc.replace_substring_regex(whole.cast(pa.string()), r"^(\d{8})(\d\d)(\d\d)(\d\d)?\d*", r"\1 \2:\3\4")

@@ -12,7 +12,7 @@ from tailfan.data.reader import symbols
 from tailfan.data.reader.cells import Sheet, quoted
 from tailfan.data.reader.clock import settle
 from tailfan.data.reader.layout import Block, find_blocks, with_whole_dates
-from tailfan.data.reader.names import PRICES, stated_unit
+from tailfan.data.reader.names import PRICES, meaning, stated_unit
 from tailfan.data.reader.numbers import Numbers, decimal_mark, parse_numbers
 from tailfan.data.reader.stamps import Stamps, parse_stamps
 from tailfan.data.table import Table
@@ -47,13 +47,17 @@ def to_tables(
 def _numbers(sheet: Sheet, block: Block, name: str, index: int, decimal: str | None) -> Numbers:
     column = sheet.columns[index]
     beside = (other for place, other in enumerate(sheet.columns[:40]) if place not in (index, block.date))
-    try:
-        mark = decimal_mark(column, beside, decimal, sheet.decimal)
-    except InputError:
-        if name not in ("volume", "trades", "turnover"):
-            raise
-        mark = "," if any("." in cell for cell in column.drop_null()[:200].to_pylist()) else "."  # counts are whole
-    return parse_numbers(column, mark)
+    large = name in ("volume", "trades", "turnover")
+    return parse_numbers(column, decimal_mark(column, beside, decimal or sheet.proved, sheet.decimal, large=large))
+
+
+def _in_order(times: np.ndarray) -> bool:
+    ticks = times.view(np.int64)
+    return bool((ticks[1:] >= ticks[:-1]).all())
+
+
+def _empty(values: np.ndarray) -> bool:
+    return bool(np.isnan(values[0]) and np.isnan(values).all())
 
 
 class _BlockReader:
@@ -68,7 +72,7 @@ class _BlockReader:
             for index in candidates:
                 numbers = _numbers(sheet, block, name, index, decimal)
                 self.values[name] = numbers.values
-                if (numbers.values > 0).any():
+                if len(candidates) == 1 or (numbers.values > 0).any():
                     break
             if len(numbers.unreadable):
                 self.unreadable[index] = np.bincount(numbers.unreadable, minlength=len(stamps.times)) > 0
@@ -99,6 +103,8 @@ class _BlockReader:
 
     def table(self, source: str, symbol: str, rows: np.ndarray) -> Table:
         stamps, findings = self.stamps, list(self.sheet.findings)
+        if not len(rows):
+            raise InputError("the close column holds no numbers")
         if not symbol:
             raise InputError(f"{len(rows)} row(s) have no symbol, first row {self.sheet.first + rows[0]}")
         if stamps.remark:
@@ -118,21 +124,30 @@ class _BlockReader:
                     Finding("other_series", f"{len(rows) - len(kept)} row(s) of other series were left out")
                 )
             rows = kept
-        times = stamps.times[rows]
-        if (times[1:] < times[:-1]).any():
-            rows = rows[np.argsort(times, kind="stable")]
+        # The rows of a file that is sorted by symbol and time need no copy.
+        taken = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+        times = stamps.times[taken]
+        if not _in_order(times):
+            taken = rows = rows[np.argsort(times, kind="stable")]
             times = stamps.times[rows]
         times, zone = settle(times, stamps.zone, None if stamps.offsets is None else stamps.offsets[rows])
-        if zone == "UTC" and (times[1:] < times[:-1]).any():
+        if zone == "UTC" and not _in_order(times):
             order = np.argsort(times, kind="stable")
-            rows, times = rows[order], times[order]
-        columns = {name: values[rows] for name, values in self.values.items()}
+            taken = rows = rows[order]
+            times = times[order]
+        columns = {name: values[taken] for name, values in self.values.items()}
         findings += self._unreadable(rows, times)
-        if np.isnan(columns["close"]).all():
+        if _empty(columns["close"]):
             bad = self.unreadable.get(index := self.block.values["close"][0])
             example = f": it has {self._cell(index, rows[bad[rows]][0])}" if bad is not None and bad[rows].any() else ""
             raise InputError(f"the close column holds no numbers{example}")
-        return Table(source, symbol, times, _finished(columns), zone, self._unit(rows), tuple(findings))
+        columns = _finished(columns)
+        if meaning(self.sheet.names[self.block.values["close"][0]])[0] != "close" and _off_scale(columns):
+            columns = {name: values for name, values in columns.items() if name not in ("open", "high", "low")}
+            findings.append(
+                Finding("range", "the open, high and low are not on the scale of the close, and are not used")
+            )
+        return Table(source, symbol, times, columns, zone, self._unit(rows), tuple(findings))
 
     def _unreadable(self, rows: np.ndarray, times: np.ndarray) -> list[Finding]:
         findings = []
@@ -160,7 +175,13 @@ def _finished(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         columns |= {name: columns[name] * factor for name in ("open", "high", "low") if name in columns}
     if "split" in columns:
         columns["split"] = np.where(columns["split"] > 0, columns["split"], 1.0)
-    return {name: values for name, values in columns.items() if not np.isnan(values).all()}
+    return {name: values for name, values in columns.items() if not _empty(values)}
+
+
+def _off_scale(columns: dict[str, np.ndarray]) -> bool:
+    """Whether the close is often outside the day's range, as an adjusted close is beside traded prices."""
+    close = columns["close"]
+    return bool(np.mean((close > columns.get("high", np.inf)) | (close < columns.get("low", -np.inf))) > 0.2)
 
 
 def merged(tables: list[Table], source: str) -> list[Table]:

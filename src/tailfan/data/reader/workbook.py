@@ -47,7 +47,10 @@ def read_workbook(data: bytes, *, dated: bool) -> Iterator[tuple[str, Sheet]]:
             ]
             header = find_header(rows[:HEAD], dated=dated)
             if header and worksheet.start and header.start < len(rows):
-                columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*rows[header.start :], strict=True)]
+                columns = [
+                    pa.chunked_array([[cell or None for cell in cells]], pa.string())
+                    for cells in zip(*rows[header.start :], strict=True)
+                ]
                 names = header.names or [""] * len(columns)
                 yield about.name, Sheet(names, columns, header.owners, worksheet.start[0] + header.start + 1)
     except CalamineError as error:
