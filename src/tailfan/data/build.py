@@ -12,7 +12,7 @@ from tailfan.data.calendars.inference import infer
 from tailfan.data.calendars.intraday import Sessions, Timetable
 from tailfan.data.options import ReadOptions
 from tailfan.data.repairs import actions, ranges, rows, units
-from tailfan.data.repairs.draft import PRICES, Draft
+from tailfan.data.repairs.draft import PRICES, Draft, previous
 from tailfan.data.resample import duration, resample, spell
 from tailfan.data.table import Table
 
@@ -88,8 +88,9 @@ def _timetable(
         return None, WEEKDAYS
     columns = draft.columns
     activity = columns.get("volume")
-    if (activity is None or not activity[0] > 0) and {"high", "low"} <= columns.keys():
-        activity = columns["high"] - columns["low"]
+    if activity is None or not activity[0] > 0:
+        ranged = {"high", "low"} <= columns.keys()
+        activity = np.abs(columns["high"] - columns["low"] if ranged else columns["close"] - previous(columns["close"]))
     table, assumed = timetables.find(
         draft.times, activity, interval, zone, exchange, options.stamps, options.extended_hours
     )

@@ -41,7 +41,7 @@ def spacing(times: np.ndarray) -> int | None:
 
 def find(
     times: np.ndarray,
-    activity: np.ndarray | None,
+    activity: np.ndarray,
     interval: int,
     zone: str | None,
     exchange: Exchange | None,
@@ -50,10 +50,10 @@ def find(
 ) -> tuple[Timetable, Exchange]:
     """The timetable of `times`, and the exchange whose trading days to assume until the bars show otherwise.
 
-    `activity` is the volume or range of the early bars. With `extended`, slots outside the session are included.
+    `activity` is each bar's volume, range or size of move. With `extended`, slots outside the session are included.
     """
     head = _head(times)
-    activity = None if activity is None else np.nan_to_num(activity[: len(head)])
+    activity = np.nan_to_num(activity[: len(head)])
     fits = _fits(head.tobytes(), interval, zone, exchange, stamps)
     best = _choose(fits, head, activity, bool(exchange))
     if best is None:
@@ -62,7 +62,7 @@ def find(
     rivals = [fit for fit in fits if fit.cover >= best.cover and fit.table.stamp_zone == table.stamp_zone]
     # Where bars run through the open, counting stamps cannot tell starts from ends.
     edges = {fit.table.end_stamped: fit.table for fit in reversed(rivals) if fit.place == place}
-    if len(edges) == 2 and activity is not None:
+    if len(edges) == 2:
         table = edges[_quiet_at_open(edges[False], head, activity)]
     if place != NYSE and any(fit.place != place and fit.score >= best.score for fit in rivals):
         # Several exchanges keep these hours, so none lends its holidays, and no bar is dropped on their word.
@@ -116,7 +116,7 @@ def _fits(packed: bytes, interval: int, zone: str | None, exchange: Exchange | N
     return sorted(fits, key=lambda fit: -fit.score)
 
 
-def _choose(fits: list[_Fit], head: np.ndarray, activity: np.ndarray | None, named: bool) -> _Fit | None:
+def _choose(fits: list[_Fit], head: np.ndarray, activity: np.ndarray, named: bool) -> _Fit | None:
     """The best fit on some clock, if the bars that it leaves out are quiet enough to be extended hours."""
     chosen, sharpest = None, 0.0
     for stamp_zone in dict.fromkeys(fit.table.stamp_zone for fit in fits):
@@ -126,7 +126,7 @@ def _choose(fits: list[_Fit], head: np.ndarray, activity: np.ndarray | None, nam
         if inside.mean() > 0.92:
             return chosen or fit
         contrast = 1.0
-        if activity is not None and activity.any():
+        if activity.any():
             contrast = activity[inside].mean() / (activity[~inside].mean() + 1e-9 * activity.max())
         trusted = named or (moments.min() <= 4.5 * _HOUR and moments.max() >= 19 * _HOUR)
         if contrast >= (0.8 if trusted else 2) and contrast > 1.5 * sharpest:

@@ -82,8 +82,8 @@ def filler(draft: Draft, days: np.ndarray, exchange: Exchange | None, intraday: 
     if exchange is None:
         closed &= ~np.logical_or.accumulate(closed & ~still)
     has_volume = np.logical_or.accumulate(~idle)
-    # A flat bar is a sign of no trading only if the last bar that did trade had a range.
-    flat &= has_volume & ~flat[np.maximum.accumulate(np.arange(len(draft)) * ~idle)]
+    # A flat bar is a sign of no trading only in a file whose traded bars have shown a range.
+    flat &= np.logical_or.accumulate(~idle & ~flat)
     dropped = closed & (flat | still)
     if not intraday:
         dropped |= has_volume & (still | (flat & (move < _ROUNDING)))
