@@ -42,7 +42,8 @@ KINDS = {
     "metatrader": f"2024.01.15,00:00,{A},1200000\n2024.01.16,00:00,{B},3400\n",
     "tradingview east": f"time,open,high,low,close,Volume,Volume MA\n1705273200,{A},1200000,1\n1705359600,{B},3400,1",
     "letters": f"t,o,h,l,c,v\n1705294800000,{A},1200000\n1705381200000,{B},3400\n",
-    "offsets": f"Date,Open,High,Low,Close,Volume\n2024-01-15 00:00:00+09:00,{A},1200000\n2024-01-16T00:00+0900,{B},3400",
+    "offsets": f"Date,Open,High,Low,Close,Volume\n2024-01-15 00:00:00+09:00,{A},1200000\n"
+    f"2024-01-16T00:00+0900,{B},3400",
     "serial days": f"Date,Open,High,Low,Close,Volume\n45306,{A},1200000\n45307,{B},3400\n",
     "split dates": f"Year,Month,Day,Open,High,Low,Close,Volume\n2024,1,15,{A},1200000\n2024,1,16,{B},3400\n",
     "titles": "ABC Ltd\nSymbol,ABC\nDate,2024-02-01\n\nDate,Open,High,Low,Close,Volume\n,ZAR,ZAR,ZAR,ZAR,\n" + PLAIN,
@@ -83,7 +84,8 @@ PANELS = {
     "closes": "Date,NA,000001\n2024-01-12,,\n2024-01-15,1,5\n2024-01-16,3,7\n",
     "closes of yfinance": "Ticker,NA,000001\nDate,,\n2024-01-15,1,5\n2024-01-16,3,7\n",
     "unnamed dates": ",NA,000001\n2024-01-15,1,5\n2024-01-16,3,7\n",
-    "side by side": "NA,,,000001,\nDate,PX_LAST,,Date,PX_LAST\n2024-01-15,1,,2024-01-16,7\n2024-01-16,3,,2024-01-15,5\n",
+    "side by side": "NA,,,000001,\nDate,PX_LAST,,Date,PX_LAST\n"
+    "2024-01-15,1,,2024-01-16,7\n2024-01-16,3,,2024-01-15,5\n",
     "long": "unique_id,ds,y\nNA,2024-01-16,3\n000001,2024-01-15,5\nNA,2024-01-15,1\n000001,2024-01-16,7\n",
     "symbol once": "symbol,date,close\nNA,2024-01-15,1\n,2024-01-16,3\n000001,2024-01-15,5\n,2024-01-16,7\n",
 }
@@ -97,6 +99,9 @@ def test_each_panel_gives_the_same_symbols(read, kind):
 
 def test_symbols_that_spell_a_field(read):
     assert set(read("Date,AAPL,LOW,C\n2024-01-15,1,2,3\n")) == {"AAPL", "LOW", "C"}
+    assert set(read("Date,DIA,SPY\n2024-01-15,1,2\n")) == {"DIA", "SPY"}
+    for symbol in ("DIA", "NA"):
+        assert len(read(f"symbol,date,close\n{symbol},2024-01-15,1\n{symbol},2024-01-16,2\n")[symbol].times) == 2
 
 
 def test_a_renamed_share_is_one_history(read):

@@ -65,9 +65,10 @@ def read_body(
 
     def parse(types: dict[int, pa.DataType], handler: Callable | None) -> pa.Table:
         threads = handler is None and len(data) > 2**20  # Threads would leave the handler without line numbers.
+        block = max(2**20 if handler is None else 2**23, 4096 * width)
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data).slice(offset)),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=max(2**20, 4096 * width)),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=quotes, ignore_empty_lines=False, invalid_row_handler=handler
             ),
@@ -103,7 +104,7 @@ def _mended(table: pa.Table, uneven: dict[int, Row], first: int) -> tuple[list[C
         for index, row in uneven.items()
         if any(row[width:]) or (len(row) < width and lengths[len(row)] < 3 and sum(map(bool, row)) > 1)
     ]
-    rows = uneven | {index: [] for index in broken}
+    rows: dict[int, Row] = uneven | {index: [] for index in broken}
     cells = zip(*((row + [""] * width)[:width] for row in rows.values()), strict=True)
     extra = pa.table([pa.array([cell or None for cell in column], pa.string()) for column in cells], table.column_names)
     is_uneven = np.zeros(len(table) + len(rows), dtype=bool)

@@ -33,6 +33,8 @@ def _dated(row: Row) -> bool:
 
 def _is_data(row: Row) -> bool:
     """A row of dates or figures, as opposed to names, units or numeric symbols under a label."""
+    if _dated(row):  # even if it starts with a symbol such as DIA, which is also a word for the date
+        return True
     if not row or meaning(row[0])[0] in ("symbol", "date"):
         return False
     cells = _filled(row)

@@ -126,8 +126,9 @@ def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]
 
 def _is_label(sheet: Sheet, index: int, rank: int) -> bool:
     """A weak name for a symbol, such as "Valor" or "Stock", may also head a column of figures."""
-    texts = _texts(sheet, index)
-    return bool(texts) and not (rank and any(re.fullmatch(r"-?\d+[.,][\d.,e+-]+", text) for text in texts))
+    column = sheet.columns[index]
+    figures = rank and any(re.fullmatch(r"-?\d+[.,][\d.,e+-]+", text) for text in _texts(sheet, index))
+    return column.null_count < len(column) and not figures
 
 
 def _tells_apart(sheet: Sheet, stamp: list[int], index: int) -> bool:
@@ -150,14 +151,15 @@ def _joined(pairs: list[tuple[str, str] | None], fields: list[tuple[str, int]]) 
 
 
 def _is_wide(sheet: Sheet, named: Candidates) -> bool:
-    """Whether the columns are closes under their symbols. LOW and OPEN are symbols too, among enough others."""
+    """Whether the columns are closes under their symbols. DIA, NET and LOW are symbols too, among others."""
     unknown = [index for index in named[""] if sheet.names[index]]
     prices = [index for name in VALUES for index in named[name]]
     closes = [index for index in unknown[:50] if re.search("close|price|last", sheet.names[index], re.IGNORECASE)]
     if len(closes) > 1:
         return False
     if not prices:
-        return len(unknown) > 1
+        words = [sheet.names[index] for name in ("date", "other", "quote", "symbol") for index in named[name] if index]
+        return len(unknown) > 1 or (len(unknown) == 1 and any(len(word) < 5 and word.isupper() for word in words))
     among = len(unknown) > 100 or (not named["close"] and len(unknown) >= len(prices) and len(prices) < 3)
     return among and all(sheet.names[index].isupper() for index in prices)
 

@@ -22,7 +22,8 @@ _NAMES = {
     "series": "series sctysrs",
     "unit": "currency ccy moneda moeda devise wahrung waehrung waluta 币种",
     "open": """open opening openprice openingprice priceopen pxopen opnpric apertura abertura ouverture ouv ouvr
-        premier eroffnung eroffn eroeffnung eroffnungskurs erster start otwarcie kursotwarcia 开盘 开盘价 今开 開盤 開盤價""",
+        premier eroffnung eroffn eroeffnung eroffnungskurs erster start otwarcie kursotwarcia
+        开盘 开盘价 今开 開盤 開盤價""",
     "high": """high highprice pricehigh pxhigh hghpric dayhigh highest max maximum maximo maxima alto haut plushaut
         hoch hochst hochstkurs tageshoch najwyzszy najwyszy maks kursmaksymalny 最高 最高价 最高價 高""",
     "low": """low lowprice pricelow pxlow lwpric daylow lowest min minimum minimo minima bajo bas plusbas
