@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,12 +46,26 @@ class Periods:
         return np.where(times - month >= np.timedelta64(25, "D"), end, target + (times - month))
 
 
+Plan = tuple[np.ndarray, tuple[TradingDays | Periods, ...]]
+
+
 @dataclass(frozen=True, eq=False)
 class Succession:
-    """Calendars that each hold from a day in `starts`. The first also holds before that, and the last for ever."""
+    """Calendars that each hold from a starting day. The first also holds before that, and the last for ever.
 
-    starts: np.ndarray
-    calendars: tuple[TradingDays | Periods, ...]
+    `plan` gives the days and the calendars. It runs on first use, since loading every holiday list takes as long as
+    reading a million rows.
+    """
+
+    plan: Callable[[], Plan]
+
+    @cached_property
+    def _planned(self) -> Plan:
+        return self.plan()
+
+    @property
+    def calendars(self) -> tuple[TradingDays | Periods, ...]:
+        return self._planned[1]
 
     @property
     def name(self) -> str:
@@ -60,7 +75,7 @@ class Succession:
         """A stamp for each of `days`, from `answer(calendar, mask)` with the calendar that holds on the masked days."""
         distinct = list(dict.fromkeys(self.calendars))
         codes = np.array([distinct.index(calendar) for calendar in self.calendars])
-        held = codes[np.searchsorted(self.starts[1:], days, side="right")]
+        held = codes[np.searchsorted(self._planned[0][1:], days, side="right")]
         stamps = np.empty(days.shape, "datetime64[ns]")
         for code, calendar in enumerate(distinct):
             if (mask := held == code).any():

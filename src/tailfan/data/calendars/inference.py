@@ -4,12 +4,12 @@ The choice is reviewed every ten bars, from those bars and earlier ones, and hol
 """
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from tailfan.data.calendars.clock import changes, weekdays
-from tailfan.data.calendars.daily import Periods, Succession, TradingDays
+from tailfan.data.calendars.daily import Periods, Plan, Succession, TradingDays
 from tailfan.data.calendars.exchanges import COMMON, EVERY_DAY, SUNDAY_TO_FRIDAY, WEEKDAYS, Exchange
 
 _PERIODS = (
@@ -31,7 +31,7 @@ _LONGEST_HOLIDAY = 12
 
 def infer(days: np.ndarray, exchange: Exchange | None, fallback: Exchange = WEEKDAYS) -> Succession:
     """The calendar for bars on `days`: that of `exchange`, or else the one that they show, or else of `fallback`."""
-    return _infer(days.tobytes(), exchange, fallback)
+    return _shared(days.tobytes(), exchange, fallback)
 
 
 def typical_gaps(gaps: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
@@ -40,7 +40,11 @@ def typical_gaps(gaps: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=64)
-def _infer(packed: bytes, exchange: Exchange | None, fallback: Exchange) -> Succession:
+def _shared(packed: bytes, exchange: Exchange | None, fallback: Exchange) -> Succession:
+    return Succession(partial(_plan, packed, exchange, fallback))
+
+
+def _plan(packed: bytes, exchange: Exchange | None, fallback: Exchange) -> Plan:
     days = np.frombuffer(packed, "datetime64[D]")
     gaps = np.diff(days.view(np.int64))
     reviews = np.append([3, 6], np.arange(10, len(days), 10))
@@ -67,7 +71,7 @@ def _infer(packed: bytes, exchange: Exchange | None, fallback: Exchange) -> Succ
         prefer(period, (spacing >= least) & (spacing <= most))
     choice = np.append(0, choice)
     starts = changes(choice)
-    return Succession(days[np.append(0, reviews)[starts]], tuple(options[code] for code in choice[starts]))
+    return days[np.append(0, reviews)[starts]], tuple(options[code] for code in choice[starts])
 
 
 def _recent(events: np.ndarray, rows: np.ndarray, reviews: np.ndarray, memory: int) -> np.ndarray:

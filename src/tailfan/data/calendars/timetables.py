@@ -63,7 +63,7 @@ def find(
     # Where bars run through the open, counting stamps cannot tell starts from ends.
     edges = {fit.table.end_stamped: fit.table for fit in reversed(rivals) if fit.place == place}
     if len(edges) == 2:
-        table = edges[_quiet_at_open(edges[False], head, activity)]
+        table = edges[_end_stamped(edges[False], head, activity)]
     if place != NYSE and any(fit.place != place and fit.score >= best.score for fit in rivals):
         # Several exchanges keep these hours, so none lends its holidays, and no bar is dropped on their word.
         if not table.covers(table.locate(head)[1]).all():
@@ -134,9 +134,11 @@ def _choose(fits: list[_Fit], head: np.ndarray, activity: np.ndarray, named: boo
     return chosen
 
 
-def _quiet_at_open(table: Timetable, head: np.ndarray, activity: np.ndarray) -> bool:
-    """Whether the bar stamped with the opening time is so quiet that it must end there, and not start there."""
+def _end_stamped(table: Timetable, head: np.ndarray, activity: np.ndarray) -> bool:
+    """Whether the bar stamped at the open is too quiet to start there, or New York's stamps run to its last end."""
     moments = table.locate(head)[1]
+    if table.hours == NYSE and moments.max() == 20 * _HOUR and moments.min() > 4 * _HOUR:
+        return True
     at_open, after = (activity[moments == edge].sum() for edge in (table.starts[0], table.stops[0]))
     return bool(at_open < 0.6 * after)
 
