@@ -8,6 +8,7 @@ import pandas as pd
 from tailfan.core import quantiles
 from tailfan.core.bars import Bars
 from tailfan.core.forecast import Forecast, returns_ahead
+from tailfan.exposure import measures
 from tailfan.metrics.scores import crps
 
 Columns = dict[str, np.ndarray]
@@ -48,6 +49,8 @@ def columns(forecast: Forecast, scored: bool) -> Columns:
         made["pit"] = quantiles.cdf(table, outcome)
         made["crps"] = last * crps(np.expm1(table), np.expm1(outcome))
         made["crps_return"] = crps(table, outcome).astype(float)
+        for name, side in measures.SIDES.items():
+            made[f"es_975_{name}"], made[f"es_spread_{name}"] = measures.shortfall(table, measures.ES_LEVEL, side)
     return {name: np.broadcast_to(values, table.shape[:2]).ravel() for name, values in made.items()}
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tailfan.core.quantiles import COLUMNS, REPORTED
-from tailfan.metrics import scores
+from tailfan.metrics import breaches, scores
 from tailfan.metrics.comparison import against_baselines
 
 KEY = ["symbol", "model", "horizon"]
@@ -31,7 +31,28 @@ def summarise(table: pd.DataFrame) -> pd.DataFrame:
     metrics.insert(0, "n", groups.size())
     metrics.insert(2, "rmse", np.sqrt(metrics["mse"]))
     metrics["pit_ks"] = groups["pit_mean"].agg(lambda pit: distance_from_uniform(pit.to_numpy()))
-    return metrics.join(against_baselines(known, by_symbol=True)).reset_index()
+    metrics = metrics.join(against_baselines(known, by_symbol=True))
+    if "es_975_long" in known:
+        metrics = metrics.join(_tail_tests(known, groups.indices))
+    return metrics.reset_index()
+
+
+def _tail_tests(known: pd.DataFrame, groups: dict[tuple, np.ndarray]) -> pd.DataFrame:
+    """The tests of each group's value at risk and shortfall, on every origin that starts after the one before ends."""
+    last, origins = known["last"].to_numpy(), known["origin"].to_numpy("datetime64[ns]")
+    moves = {name: known[name].to_numpy() / last - 1 for name in ("actual", "q0.01", "q0.025", "q0.975", "q0.99")}
+    columns = {
+        "return": moves["actual"],
+        "var_99_long": -moves["q0.01"],
+        "var_975_long": -moves["q0.025"],
+        "var_975_short": moves["q0.975"],
+        "var_99_short": moves["q0.99"],
+    } | {name: known[name].to_numpy() for name in known if name.startswith("es_")}
+    results = []
+    for (*_, horizon), rows in groups.items():
+        apart, daily = rows[::horizon], horizon == 1 and breaches.is_daily(origins[rows])
+        results.append(breaches.examine({name: values[apart] for name, values in columns.items()}, daily))
+    return pd.DataFrame(results, pd.MultiIndex.from_tuples(list(groups), names=KEY))
 
 
 def distance_from_uniform(values: np.ndarray) -> float:

@@ -5,7 +5,7 @@ import pandas as pd
 from tailfan.engine.run import Run
 from tailfan.metrics.comparison import BASELINES
 from tailfan.plots import calibration, prices
-from tailfan.report import common
+from tailfan.report import breaches, common
 from tailfan.report.page import CHARTED, Page, Section, points
 from tailfan.report.text import Columns, count, display, p_value, price, stamp
 
@@ -82,6 +82,7 @@ def page(run: Run, metrics: pd.DataFrame, comparison: pd.DataFrame) -> Page:
     sections = [
         Section("Model comparison", GUIDE, [comparison_table(comparison)]),
         *calibration_sections(known),
+        *breaches.sections(known, metrics),
         Section("Metrics by symbol", "Errors and widths are in each symbol's price unit.", [metrics_table(metrics)]),
     ]
     answer = [scope(run), *verdict(comparison, model), *common.left_out(run.failures)]

@@ -1,0 +1,261 @@
+"""Value at risk, expected shortfall and position sizes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from tailfan.api import arguments, book, reading, risk_tables
+from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
+from tailfan.api.book import Book
+from tailfan.api.results import Result, Summary
+from tailfan.api.running import Setup
+from tailfan.core.errors import Failure, InputError
+from tailfan.core.forecast import Forecast
+from tailfan.data.currencies import read_rates
+from tailfan.data.options import ReadOptions
+from tailfan.data.positions import read_positions
+from tailfan.engine.run import Run, historical, latest
+from tailfan.engine.table import stamped
+from tailfan.engine.walk import Walk
+from tailfan.exposure import measures, portfolio
+from tailfan.exposure.assessment import PORTFOLIO, Assessment
+from tailfan.exposure.sizing import Budget
+from tailfan.plots import risk as charts
+from tailfan.plots import style
+from tailfan.report import risk as view
+from tailfan.report.page import Page, render
+from tailfan.storage.folder import check_folder, write_folder
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_TABLES = {"sizes.csv": "sizes", "replay.csv": "replay", "var_history.csv": "history", "var_tests.csv": "tests"}
+_REPLAYED = 20  # Periods of this many bars are replayed, beside those of each horizon.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RiskResult(Result):
+    """What each share and the portfolio could lose. `sizes`, `replay`, `history` and `tests` are further tables."""
+
+    run: Run
+    assessment: Assessment
+    _symbols: Sequence[str]
+    _scenarios: risk_tables.Scenarios
+
+    @property
+    def failures(self) -> Sequence[Failure]:
+        return self.run.failures
+
+    sizes = property(lambda self: self.assessment.sizes)
+    replay = property(lambda self: self.assessment.replay)
+    history = property(lambda self: self.assessment.history)
+    tests = property(lambda self: self.assessment.tests)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The risk table: a row per symbol and horizon, and the portfolio's."""
+        return self.assessment.table.copy(deep=False)
+
+    def scenarios(self, horizon: int | None = None) -> pd.DataFrame:
+        """Equally likely simple returns over a horizon (by default the shortest), with a column per holding."""
+        if not self._scenarios:
+            raise InputError(f"there are no scenarios: {self.assessment.stopped}")
+        if (horizon := horizon or min(self._scenarios)) not in self._scenarios:
+            raise InputError(f"no horizon {horizon!r} in this result; it has {', '.join(map(str, self._scenarios))}")
+        return pd.DataFrame(self._scenarios[horizon].T, columns=list(self._symbols), dtype=float)
+
+    def plot(self) -> "Figure":
+        """The largest contributions to the portfolio's shortfall, or without positions the riskiest shares."""
+        return style.figure(charts.largest(self.assessment.shares))
+
+    def summary(self) -> Summary:
+        return view.summary(self.run, self.assessment)
+
+    def page(self) -> Page:
+        return view.page(self.run, self.assessment)
+
+
+def risk(
+    source: Any = None,
+    *,
+    positions: Any = None,
+    horizon: Horizons = (1, 10),
+    level: float | str | Sequence[float | str] | None = None,
+    model: Models = "ensemble",
+    start: Any = None,
+    rate: Any = None,
+    currency: str | None = None,
+    target_vol: float | str | None = None,
+    target_es: float | str | None = None,
+    cap: float | str | None = None,
+    leverage: float = 1.0,
+    capital: float | None = None,
+    participation: float | str = "20%",
+    scenarios: bool = False,
+    demo: bool = False,
+    out: PathLike | None = None,
+    **options: Unpack[FitKeywords],
+) -> RiskResult:
+    """Measure what each share, and the portfolio of `positions`, could lose over `horizon` bars.
+
+    `positions` is a file or frame with the columns symbol and value (or shares), or a mapping from symbol to value.
+    `level` adds levels to 97.5% and 99%. `rate` gives exchange rates, as "USDZAR=FILE" or {"USDZAR": frame}, and
+    `currency` the one to report in. Sizes meet `target_vol` (10% a year by default) or `target_es`, on `capital`,
+    within `cap` each and `leverage` in all. Liquidation takes `participation` of the daily volume. `start` tests the
+    portfolio's figures from that date. Without positions, sizes, replays and tests are of all symbols in equal parts.
+    `out` is a folder for the files, and `scenarios` adds the scenarios to them. The rest is as for `forecast`.
+    """
+    given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
+    if len(recipes) > 1 or recipes[0].members[0].target.quantity != "return":
+        raise InputError("--model must name one model, which forecasts returns")
+    levels, budget = _levels(level), _budget(target_vol, target_es, cap, leverage, capital)
+    share, first = _share(participation, "--participation"), None if start is None else arguments.date(start)
+    folder = None if out is None else Path(out).expanduser()
+    exports = {f"scenarios_{steps}.parquet": steps for steps in horizons if scenarios}
+    if folder:
+        check_folder(folder, ["risk.csv", "report.html", *_TABLES, *exports])
+    style_of_files = ReadOptions(options.get("date_order"), options.get("decimal"))
+    name, lots = ("", []) if positions is None else read_positions(positions, style_of_files)
+    pairs = read_rates(arguments.listed(rate), style_of_files)
+
+    setup = Setup.read(given, recipes, horizons, options)
+    if any(bars.symbol == PORTFOLIO for bars in setup.panel):
+        raise InputError(f"{setup.panel[0].source}: the symbol {PORTFOLIO} is kept for the portfolio's row; rename it")
+    usable = {bars.symbol for bars in setup.panel}
+    held = book.match(name, lots, [*usable, *(one.symbol for one in setup.failures if one.symbol)]) if lots else {}
+    holdings, stopped = None, ""
+    if held and held.keys() <= usable:
+        holdings = book.build(name, setup.panel, held, pairs, currency)
+    elif not held:
+        try:
+            holdings = book.equal(setup.panel, pairs, currency)
+        except InputError as error:
+            if scenarios or pairs or any(asked is not None for asked in (first, target_vol, target_es, capital)):
+                raise
+            stopped = str(error)
+    if first is not None and holdings:
+        _check_start(first, holdings, min(horizons))
+
+    forecasts: dict[str, Forecast] = {}
+
+    def keeping(walk: Walk) -> Iterator[tuple[str, Forecast]]:
+        for model_name, one in latest(walk):
+            forecasts[one.bars.symbol] = one
+            yield model_name, one
+
+    run = setup.run("risk", keeping, scored=False, positions=name or None, start=start and str(first))
+    live = [bars for bars in setup.panel if bars.symbol in forecasts]
+    if lacking := sorted(held.keys() - forecasts.keys()):
+        holdings, stopped = None, f"{name} holds {book.listing(lacking)}, for which there is no forecast"
+    elif holdings and not held and len(live) < len(setup.panel):
+        holdings = book.equal(live, pairs, currency)
+    values = {bars.symbol: bars.traded[-1] for bars in live if not held}
+    simulated, foreign, seed = {}, {}, options.get("seed", 0)
+    if holdings:
+        simulated = portfolio.simulate(
+            holdings.market, holdings.weights, [forecasts[bars.symbol] for bars in holdings.panel], seed
+        )
+    if holdings and held:
+        values = {bars.symbol: value for bars, value in zip(holdings.panel, holdings.values, strict=True)}
+        foreign = risk_tables.foreign_tables(holdings, simulated)
+    nets = values or {symbol: sum(lot.value or lot.shares or 0 for lot in own) for symbol, own in held.items()}
+    shorts = {symbol for symbol, net in nets.items() if net < 0}
+    table = risk_tables.shares([forecasts[bars.symbol] for bars in live], levels, values, shorts, foreign)
+    found = Assessment(table, levels, bool(held), budget, share, stopped=stopped)
+    if holdings:
+        found = _of_portfolio(found, holdings, simulated, capital)
+    if holdings and first is not None:
+        run, found = _backtested(setup, run, found, holdings, first)
+    found.table["origin"] = stamped(found.table["origin"], setup.panel)
+    for note in (*found.notes, *filter(None, [stopped and f"no portfolio figure: {stopped}"])):
+        reading.log.warning("%s", note)
+
+    result = RiskResult(run, found, [bars.symbol for bars in holdings.panel] if holdings else [], simulated)
+    if folder:
+        # A table of an earlier run must not pass for part of this one, so it is emptied.
+        tables = {file: getattr(found, field) for file, field in _TABLES.items()}
+        files = {file: rows for file, rows in tables.items() if len(rows) or (folder / file).exists()}
+        files |= {file: result.scenarios(steps) for file, steps in exports.items() if simulated}
+        write_folder(folder, {"risk.csv": found.table, "report.html": render(result.page()), **files})
+    return result
+
+
+def _of_portfolio(
+    found: Assessment, holdings: Book, simulated: risk_tables.Scenarios, capital: float | None
+) -> Assessment:
+    table = risk_tables.with_portfolio(found.table, holdings, simulated, found.levels) if found.held else found.table
+    sizes, used = risk_tables.sizes(holdings, simulated, found.budget, capital, found.participation, found.held)
+    replay = risk_tables.worst_periods(holdings, sorted({*simulated, _REPLAYED}), found.held)
+    about: dict = {"currency": holdings.currency, "notes": tuple(holdings.notes)}
+    return replace(found, table=table, sizes=sizes, used=used, replay=replay, **about)
+
+
+def _check_start(start: np.datetime64, holdings: Book, step: int) -> None:
+    if start > (last := holdings.market.times[holdings.market.present - 1 - step].astype(start.dtype)):
+        raise InputError(f"--start {start} is too late: the portfolio's last origin with an outcome is {last}")
+
+
+def _backtested(
+    setup: Setup, run: Run, found: Assessment, holdings: Book, start: np.datetime64
+) -> tuple[Run, Assessment]:
+    """Walk forward from `start` with today's weights, and test the figures against what followed."""
+    past: dict[str, list[Forecast]] = defaultdict(list)
+    symbols = dict.fromkeys(bars.symbol for bars in holdings.panel)
+    start = max(start, holdings.market.times[0].astype(start.dtype))
+
+    def keeping(walk: Walk) -> Iterator[tuple[str, Forecast]]:
+        for model, one in historical(walk, start, "1y" if setup.panel[0].interval is None else "3m"):
+            if one.bars.symbol in symbols:
+                past[one.bars.symbol].append(one)
+            yield model, replace(one, rows=one.rows[:1], quantiles=one.quantiles[:1], model_share=one.model_share[:1])
+
+    failures = replace(setup, failures=[]).run("risk", keeping, scored=False).failures
+    forecasts, seed = [past[symbol] for symbol in symbols], setup.options.get("seed", 0)
+    history = pd.DataFrame(portfolio.walk(holdings.market, holdings.weights, forecasts, setup.horizons, seed))
+    if history.empty:
+        raise InputError(f"--start {start} leaves no origin at which half the portfolio has a forecast and an outcome")
+    since, until = history["origin"].min() + book.STALE, history["origin"].max() - book.STALE
+    partly = [
+        name for name in symbols if not (own := past[name]) or own[0].origins[0] > since or own[-1].origins[-1] < until
+    ]
+    notes = [f"the test covers {book.listing(partly)} only while they have forecasts"] if partly else []
+    history = history.sort_values(["horizon", "origin"], ignore_index=True)
+    tests = risk_tables.tests(history)
+    history["origin"] = stamped(history["origin"], setup.panel)
+    run = replace(run, failures=list(dict.fromkeys([*run.failures, *failures])))
+    return run, replace(found, history=history, tests=tests, notes=(*found.notes, *notes))
+
+
+def _levels(level: Any) -> tuple[float, ...]:
+    levels = {measures.ES_LEVEL, measures.VAR_LEVEL}
+    for text in (part.strip() for item in arguments.listed(level) for part in str(item).split(",")):
+        try:
+            number = float(text.removesuffix("%"))
+        except ValueError:
+            number = np.nan
+        levels.add(number := round(number / 100 if number > 1 or text.endswith("%") else number, 6))
+        if not 0.8 <= number <= 0.999:
+            raise InputError(f"--level {text!r} must be from 80% to 99.9%, as in 95,99.9")
+    return tuple(sorted(levels))
+
+
+def _share(value: float | str, option: str) -> float:
+    """A fraction that may also be the whole."""
+    return 1.0 if str(value).strip() in ("1", "1.0", "100%") else arguments.fraction(value, option)
+
+
+def _budget(volatility: Any, shortfall: Any, cap: float | str | None, leverage: float, capital: float | None) -> Budget:
+    if volatility is not None and shortfall is not None:
+        raise InputError("give either --target-vol or --target-es, not both")
+    for option, value in (("--leverage", leverage), ("--capital", 1 if capital is None else capital)):
+        if not 0 < value < np.inf:
+            raise InputError(f"{option} {value!r} must be above 0")
+    most = None if cap is None else _share(cap, "--cap")
+    if shortfall is not None:
+        return Budget("shortfall", arguments.fraction(shortfall, "--target-es"), most, leverage)
+    amount = arguments.fraction(0.1 if volatility is None else volatility, "--target-vol")
+    return Budget("volatility", amount, most, leverage)

@@ -1,0 +1,1 @@
+"""From forecast tables to losses: of one share, and of a portfolio through joint scenarios."""

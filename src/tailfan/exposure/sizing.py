@@ -1,0 +1,79 @@
+"""How much to hold, and how long it takes to get out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tailfan.core.bars import Bars
+from tailfan.exposure import measures
+
+_VOLUME_DAYS = 60
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A limit on a "volatility" (yearly) or a "shortfall" (97.5%, at the shortest horizon), as a fraction of capital.
+
+    No position may exceed `cap` of the capital, nor all of them together `leverage` times it.
+    """
+
+    measure: str
+    amount: float
+    cap: float | None
+    leverage: float
+
+    def largest(self, holdings: int) -> float:
+        """The cap. By default it is 20%, or twice an equal part where that is more."""
+        return self.cap or min(self.leverage, max(0.2, 2 / holdings))
+
+    def risk(self, years: float) -> Callable[[np.ndarray], float]:
+        """The measure, as a function of scenarios of the return over `years`."""
+        if self.measure == "volatility":
+            return lambda gains: float(gains.std() / np.sqrt(years))
+        return lambda gains: float(-gains[measures.tail(-gains, measures.ES_LEVEL)[1]].mean())
+
+
+def sizes(returns: np.ndarray, signs: np.ndarray, budget: Budget, years: float) -> tuple[np.ndarray, float]:
+    """Weights on capital, and their risk, from (holdings, scenarios) of returns.
+
+    Each holding gets the same volatility until it reaches the cap, and all grow until the budget or a cap stops them.
+    """
+    risk, held, cap = budget.risk(years), signs != 0, budget.largest(len(signs))
+    unit = held / np.sqrt(np.maximum(np.einsum("is,is->i", returns, returns, dtype=float), 1e-12))
+
+    def weights(scale: float) -> np.ndarray:
+        return signs * np.minimum(scale * unit, cap)
+
+    def used(scale: float) -> float:
+        return risk(weights(scale).astype(returns.dtype) @ returns)
+
+    low, high = np.log(1e-6 * budget.amount / unit.sum()), np.log(cap / unit[held].min())
+    for _ in range(22):
+        scale = np.exp(middle := (low + high) / 2)
+        fits = np.abs(weights(scale)).sum() <= budget.leverage and used(scale) <= budget.amount
+        low, high = (middle, high) if fits else (low, middle)
+    return weights(np.exp(low)), used(np.exp(low))
+
+
+def bars_a_year(bars: Bars) -> float:
+    """The pace of the latest bars, counted between the last bars of two days."""
+    closes = np.flatnonzero(np.diff(bars.days, append=np.datetime64("2262")))[-505:]
+    if len(closes) < 2:
+        return 252.0 * len(bars)
+    return float(365.25 * (closes[-1] - closes[0]) / np.ptp(bars.days[closes]).astype(float))
+
+
+def daily_volume(bars: Bars) -> float:
+    """The median number of shares traded in each of the last 60 days; NaN if it is not known."""
+    if bars.volume is None:
+        return np.nan
+    first = np.searchsorted(bars.times, bars.times[-1] - np.timedelta64(4 * _VOLUME_DAYS, "D"))
+    days, volume = bars.times[first:].astype("datetime64[D]").view(np.int64), bars.volume[first:]
+    starts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
+    totals = np.add.reduceat(np.nan_to_num(volume), starts)[-_VOLUME_DAYS:]
+    if not totals.any():
+        return np.nan
+    # A weekly or monthly bar holds several days' volume.
+    spacing = np.median(np.diff(days[starts])) if len(starts) > 1 else 1
+    return float(np.median(totals[totals > 0]) / (spacing * 5 / 7 if spacing > 4 else 1))
