@@ -1,3 +1,5 @@
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -11,14 +13,15 @@ from tailfan.models.neural.compiler import compiled
 def plain_layer(weights, inputs):
     """The textbook equations, for JAX to differentiate."""
     units = weights.shape[1] // 4
-    output = cell = jnp.zeros((inputs.shape[1], units))
-    outputs = []
-    for now in inputs:
+
+    def step(state, now):
+        output, cell = state
         i, f, g, o = jnp.split(output @ weights[:units] + now @ weights[units:-1] + weights[-1], 4, axis=1)
         cell = jax.nn.sigmoid(f) * cell + jax.nn.sigmoid(i) * jnp.tanh(g)
         output = jax.nn.sigmoid(o) * jnp.tanh(cell)
-        outputs.append(output)
-    return jnp.stack(outputs)
+        return (output, cell), output
+
+    return jax.lax.scan(step, (jnp.zeros((inputs.shape[1], units)),) * 2, inputs)[1]
 
 
 def plain_network(weights, windows, masks):
@@ -40,7 +43,8 @@ def test_outputs_and_gradients_match_a_plain_reference(case):
         return outputs, pull(jnp.arange(12.0).reshape(6, 2))
 
     ours = compiled(with_gradients, lambda w, x: recurrent.network(w, x, key, 0.2))
-    plain = compiled(with_gradients, lambda w, x: plain_network(w, x, recurrent._masks(w, key, 4, 6, 0.2)))
+    masks = recurrent._masks(weights, key, 4, 6, 0.2)
+    plain = jax.jit(partial(with_gradients, lambda w, x: plain_network(w, x, masks)))
     for got, expected in zip(*(jax.tree.leaves(run(weights, windows)) for run in (ours, plain)), strict=True):
         np.testing.assert_allclose(got, expected, rtol=1e-4, atol=1e-5)
 
