@@ -20,7 +20,22 @@ class Timing(Feature):
     """The weekday, the days until the next bar, and the time of year."""
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
-        days = bars.days.astype(int)
+        days, moves = bars.days.astype(int), activity(bars)
+        if clock := moves.clock:
+            # The overnight gap is a market of its own: it has fatter tails, and follows earlier gaps.
+            night, surprise = clock.overnight, np.log(moves.close / lagged(moves.level) + 0.5) - 0.3
+            gaps = smooth(np.where(clock.slot == 0, surprise, np.nan), 10 * clock.slots)
+            return {
+                "overnight": 4.0 * night,
+                "weekend": 2.0 * (_next_days(bars) - days > 1),
+                "earlier gaps": 8 * night * np.nan_to_num(gaps),
+                "overnight usual": 3 * night * np.log(moves.usual / moves.level),
+                "overnight range": 3 * night * np.log(smooth(moves.path, 3) / moves.level + 0.05),
+                "after the open": 2.0 * (clock.following == 1),
+                "opening range": 2 * (clock.following == 1) * np.log(moves.path / moves.level + 0.1),
+                "last bar": 2.0 * (clock.following == clock.slots - 1),
+                "time of day": 3 * np.log(moves.ahead((1,))[:, 0]),
+            }
         weekday, gap = (days + 3) % 7, _next_days(bars) - days
         to_new_year = ((bars.days.astype("datetime64[Y]") + 1) - bars.days).astype(int)
         return {
@@ -59,4 +74,6 @@ class Recurrence(Feature):
             columns[f"{name} month"] = over(following, today + 28, lags) / 3
         columns["week slip"] = over(following, following, (84, 98, 357, 371))
         columns["recent event"] = 4 * smooth(event, 8)
-        return columns
+        return (
+            {name: column * moves.clock.overnight / 2 for name, column in columns.items()} if moves.clock else columns
+        )

@@ -8,43 +8,54 @@ import numpy as np
 from tailfan.core.bars import Bars
 from tailfan.core.filters import lagged, smooth
 from tailfan.core.model import Feature, Target
+from tailfan.features.season import Clock
 
-_FLOOR = 1e-5
+_FLOOR = 1e-6
 _LONG = 500
+DEVIATION = 1.35  # A share return's standard deviation over its mean absolute size.
 
 
 @dataclass(frozen=True, eq=False)
 class Activity:
-    """The size of each bar's move, by its `close` and by its whole `path`, both in units of a mean absolute return.
+    """The size of each bar's move, with the time of day's `profile` taken out of intraday bars.
 
-    `usual` is their slow average, and `level` the size to expect next.
+    `close` is the size of the return, and `path` the true range, rescaled to the same average. `usual` is their slow
+    average, and `level` the size to expect next.
     """
 
-    returns: np.ndarray
+    clock: Clock | None
+    profile: np.ndarray
+    season: np.ndarray
     close: np.ndarray
     path: np.ndarray
     usual: np.ndarray
     level: np.ndarray
 
-    def trailing(self, half_life: float) -> np.ndarray:
-        return smooth(0.25 * self.close + 0.75 * self.path, half_life) + 0.02 * self.usual
+    def ahead(self, horizons: tuple[int, ...]) -> np.ndarray:
+        """The time of day's effect on the deviation over each horizon."""
+        return self.clock.ahead(self.profile, horizons) if self.clock else np.ones((len(self.close), len(horizons)))
+
+    def scaled(self, move: np.ndarray) -> np.ndarray:
+        """A log move within each bar, in expected deviations."""
+        return move / (DEVIATION * self.level * self.season)
 
 
 @lru_cache(maxsize=1)
 def activity(bars: Bars) -> Activity:
-    returns = bars.returns
-    close = np.abs(returns)
+    clock, close = Clock.of(bars), np.abs(bars.returns)
     close[0] = np.nan
+    profile = clock.profile(close) if clock else np.ones(1)
+    season = clock.at(profile) if clock else profile
+    path = close = close / season
     usual = smooth(close, _LONG) + _FLOOR
-    path = close
     if bars.high is not None and bars.low is not None:
-        # The true range also spans the gap from the last close.
         previous = lagged(bars.close)
         span = np.log(np.maximum(bars.high, previous) / np.minimum(bars.low, previous))
+        span = span / clock.at(clock.profile(span)) if clock else span
         path = span * usual / (smooth(span, _LONG) + _FLOOR)
     mixed = 0.25 * close + 0.75 * path
     level = 0.2 * smooth(mixed, 2) + 0.35 * smooth(mixed, 8) + 0.35 * smooth(mixed, 40) + 0.1 * usual
-    return Activity(returns, close, path, usual, level)
+    return Activity(clock, profile, season, close, path, usual, level)
 
 
 @dataclass(frozen=True)
@@ -53,9 +64,10 @@ class ScaledReturn(Target):
 
     def scale(self, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
         moves, steps = activity(bars), np.array(horizons)
-        slow = 0.5 * (moves.trailing(60) + moves.usual)
-        fading = (1 - 0.95**steps) / (0.05 * steps)
-        return 1.35 * np.sqrt(steps) * (fading * moves.level[:, None] + (1 - fading) * slow[:, None])
+        slow = 0.5 * (smooth(0.25 * moves.close + 0.75 * moves.path, 60) + moves.usual)
+        lasting = (1 - 0.95**steps) / (0.05 * steps)
+        size = lasting * moves.level[:, None] + (1 - lasting) * slow[:, None]
+        return DEVIATION * np.sqrt(steps) * size * moves.ahead(horizons)
 
 
 @dataclass(frozen=True)
@@ -64,20 +76,19 @@ class Volatility(Feature):
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
         moves = activity(bars)
-        level, floor = moves.level, 0.1 * moves.level
-        columns = {"usual": 2 * np.log(moves.usual / level), "range": 2 * np.log((moves.path + floor) / level)}
-        for half_life in (1.5, 5, 20, 100):
-            columns[f"range {half_life}"] = 4 * np.log((smooth(moves.path, half_life) + floor) / (level + floor))
-        for half_life in (3, 20):
-            columns[f"move {half_life}"] = 3 * np.log((smooth(moves.close, half_life) + floor) / (level + floor))
-        scaled = np.clip(moves.returns / (1.35 * level), -5, 5)
+
+        def ratio(size: np.ndarray) -> np.ndarray:
+            return np.log((size / moves.level + 0.1) / 1.1)
+
+        scaled = np.clip(moves.scaled(bars.returns), -5, 5)
+        columns = {"usual": 2 * ratio(moves.usual), "range": 2 * ratio(moves.path)}
+        columns |= {f"range {life}": 4 * ratio(smooth(moves.path, life)) for life in (1.5, 5, 20, 100)}
+        columns |= {f"move {life}": 3 * ratio(smooth(moves.close, life)) for life in (3, 20)}
         columns |= {"return": scaled, "size": np.abs(scaled) - 0.7}
-        for half_life in (3, 15, 100):
-            columns[f"trend {half_life}"] = np.clip(1.7 * np.sqrt(half_life) * smooth(scaled, half_life), -4, 4)
+        columns |= {f"trend {life}": np.clip(1.7 * life**0.5 * smooth(scaled, life), -4, 4) for life in (3, 15, 100)}
         if bars.open is not None:
-            gap = np.log(bars.open / lagged(bars.close)) / (1.35 * level)
-            columns["gap"] = 2 * np.clip(gap, -2, 2)
-            columns["gap size"] = 2 * np.minimum(np.abs(gap), 2) - 0.5
+            gap = np.clip(moves.scaled(np.log(bars.open / lagged(bars.close))), -2, 2)
+            columns |= {"gap": 2 * gap, "gap size": 2 * np.abs(gap) - 0.5}
         if bars.high is not None and bars.low is not None:
-            columns["close in range"] = np.clip(np.log(bars.close**2 / (bars.high * bars.low)) / (1.35 * level), -4, 4)
+            columns["close in range"] = np.clip(moves.scaled(np.log(bars.close**2 / (bars.high * bars.low))), -4, 4)
         return columns

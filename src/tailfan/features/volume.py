@@ -7,6 +7,7 @@ import numpy as np
 from tailfan.core.bars import Bars
 from tailfan.core.filters import lagged, smooth
 from tailfan.core.model import Feature
+from tailfan.features.volatility import activity
 
 
 def abnormal_volume(bars: Bars) -> np.ndarray:
@@ -14,6 +15,8 @@ def abnormal_volume(bars: Bars) -> np.ndarray:
     if bars.volume is None:
         return np.zeros(len(bars))
     logs = np.log(np.where(bars.volume > 0, bars.volume, np.nan))
+    if clock := activity(bars).clock:
+        logs = logs - clock.at(clock.means(logs, 60))
     surprise = logs - lagged(smooth(logs, 20))
     return np.clip(np.nan_to_num(surprise / (1.25 * smooth(np.abs(surprise), 120) + 0.05)), -4, 4)
 

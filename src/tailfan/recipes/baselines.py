@@ -1,6 +1,7 @@
 """The forecasts to beat."""
 
 from tailfan.core.recipe import Member, Recipe
+from tailfan.features.component import DeflatedReturn, DeflatedReturns
 from tailfan.features.returns import LogReturn, Returns
 from tailfan.models.baselines.garch import Garch
 from tailfan.models.baselines.naive import Naive
@@ -11,4 +12,4 @@ def naive() -> Recipe:
 
 
 def garch() -> Recipe:
-    return Recipe("garch", (Member(Garch(), (Returns(),), LogReturn()),))
+    return Recipe("garch", (Member(Garch(), (DeflatedReturns(),), DeflatedReturn()),))

@@ -29,14 +29,14 @@ def divergence(layer: Layer, prior_sd: jax.Array | float) -> jax.Array:
     return jnp.sum(jnp.log(prior_sd) - layer.log_sd + spread - 0.5)
 
 
-def dense(weights: jax.Array, inputs: jax.Array) -> jax.Array:
+def dense(weights: Array, inputs: jax.Array) -> jax.Array:
     """An ordinary dense layer, with the bias in the last row of `weights`."""
     return inputs @ weights[:-1] + weights[-1]
 
 
 def draw(layer: Layer, noise: jax.Array) -> jax.Array:
     """One set of weights from the posterior, given standard normal noise of the layer's shape."""
-    return layer.mean + jnp.exp(layer.log_sd) * noise
+    return jnp.exp(layer.log_sd) * noise + layer.mean
 
 
 def activations(layer: Layer, inputs: jax.Array, noise: jax.Array) -> jax.Array:
