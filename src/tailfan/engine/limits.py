@@ -1,4 +1,4 @@
-"""A venue's daily price limit, as bounds on the log return."""
+"""A venue's daily price limit, applied to labels and forecasts."""
 
 from dataclasses import replace
 
@@ -6,16 +6,9 @@ import numpy as np
 
 from tailfan.core.bars import Bars
 from tailfan.core.forecast import Forecast, returns_ahead
+from tailfan.core.limits import bounds
 
 _TICK = 0.002  # A limit price is rounded to the tick, so a close this near the limit is at it.
-
-
-def bounds(bars: Bars, horizons: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """The lowest and highest possible log return from each bar at each horizon. Limits compound by the day."""
-    days = np.broadcast_to(horizons, (len(bars), len(horizons)))
-    if bars.limit is None:
-        return -np.inf * days, np.inf * days
-    return np.log1p(-bars.limit) * days, np.log1p(bars.limit) * days
 
 
 def censoring(bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
