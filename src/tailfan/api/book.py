@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 import numpy as np
@@ -63,10 +63,10 @@ def match(source: str, lots: Sequence[Lot], symbols: Sequence[str]) -> dict[str,
     return dict(held)
 
 
-def equal(panel: Sequence[Bars], pairs: Sequence[Pair], currency: str | None) -> Book:
-    """The same value in every symbol."""
+def equal(panel: Sequence[Bars], pairs: Sequence[Pair], currency: str | None, sized: bool) -> Book:
+    """The same value in every symbol. Doubts about units matter only if it is to be `sized` in money."""
     book = build("prices", panel, None, pairs, currency)
-    return Book(book.panel, np.full(len(panel), 1 / len(panel)), book.prices, book.currency, book.market, [])
+    return replace(book, values=np.full(len(panel), 1 / len(panel)), notes=book.notes if sized else _stale(panel))
 
 
 def build(
@@ -92,12 +92,11 @@ def build(
         raise InputError(f"{source}: currencies are converted for daily bars only; add --interval 1d")
     worth = defaultdict(lambda: 1.0, {rate.currency: float(rate.close[-1]) for rate in rates})
 
-    notes, every = [], [lot for own in lots.values() for lot in own]
     # Prices that may be cents can stay as they are while every position is counted in shares quoted alike.
-    as_quoted = all(lot.value is None for lot in every) and len(set(units)) == 1 and units[0].size is None and not rates
-    sizes = [unit.size or (1.0 if as_quoted else 0.01) for unit in units]
-    prices = np.array([bars.traded[-1] * worth[unit.currency] for bars, unit in zip(panel, units, strict=True)]) * sizes
-    values = np.zeros(len(panel))
+    counted = bool(held) and all(lot.value is None for own in lots.values() for lot in own)
+    as_quoted = counted and len(set(units)) == 1 and units[0].size is None and not rates
+    sizes = [worth[unit.currency] * (unit.size or (1.0 if as_quoted else 0.01)) for unit in units]
+    prices, values = np.array([bars.traded[-1] for bars in panel]) * sizes, np.zeros(len(panel))
     for index, (bars, unit) in enumerate(zip(panel, units, strict=True)):
         for lot, own in zip(lots[bars.symbol], stated[index], strict=True):
             where = f"{source}: row {lot.row}: {bars.symbol}"
@@ -105,26 +104,36 @@ def build(
                 choice = f"{IN_HUNDREDTHS[unit.currency]} or {unit.currency}"
                 raise InputError(f"{where} could be priced in {choice}; say which in a price_unit column")
             if lot.value is not None and own is None and rates:
-                raise InputError(f"{where} has a value that could be in {' or '.join(seen)}; add a currency column")
+                choice = " or ".join(sorted({*seen, home}))
+                raise InputError(f"{where} has a value that could be in {choice}; add a currency column")
             scale = 1.0 if own is None else worth[own.currency] * (own.size or 1.0)
             values[index] += (lot.shares or 0.0) * prices[index] + (lot.value or 0.0) * scale
     if held and not values.any():
         raise InputError(f"{source}: every position is zero")
-    if doubtful := [unit.currency for unit in units if unit.size is None]:
-        small, how = IN_HUNDREDTHS[doubtful[0]], "a price_unit column in the positions settles it"
-        if as_quoted:
-            notes.append(f"money is in the unit of the prices, which may be {small} and not {home}; {how}")
-        else:
-            notes.append(f"share counts and days to liquidate take prices to be in {small}, as is usual; {how}")
-    if rates and (unknown := [bars.symbol for bars, unit in zip(panel, units, strict=True) if not unit.currency]):
-        raise InputError(f"{source}: the currency of {listing(unknown)} is unknown; add a currency column")
-    if old := [f"{bars.symbol} ({bars.days[-1]})" for bars in panel if end - bars.times[-1] > STALE]:
-        latest = end.astype("datetime64[D]")
-        notes.insert(0, f"stale holdings, whose risk is that of their last bar and not of {latest}: {listing(old)}")
-    codes = [unit.currency for unit in units]
+    codes, notes = [unit.currency for unit in units], _stale(panel) + _cents(units, as_quoted)
+    if home and (unknown := listing([bars.symbol for bars, code in zip(panel, codes, strict=True) if not code])):
+        if rates:
+            raise InputError(f"{source}: the currency of {unknown} is unknown; add a currency column")
+        notes.append(f"{unknown} taken to trade in {home}; a currency column in the positions settles it")
     used = [rate for rate in rates if rate.currency in codes]
     market = Market.align(panel, currencies.closing_hours(panel), codes, used)
     return Book(panel, values, prices, "" if as_quoted else home, market, notes)
+
+
+def _stale(panel: Sequence[Bars]) -> list[str]:
+    end = max(bars.times[-1] for bars in panel)
+    old = listing([f"{bars.symbol} ({bars.days[-1]})" for bars in panel if end - bars.times[-1] > STALE])
+    day = end.astype("datetime64[D]")
+    return [f"stale holdings, whose risk is that of their last bar and not of {day}: {old}"] if old else []
+
+
+def _cents(units: Sequence[Unit], as_quoted: bool) -> list[str]:
+    """What was assumed of prices that may or may not be in cents or pence."""
+    small = " and ".join(sorted({IN_HUNDREDTHS[unit.currency] for unit in units if unit.size is None}))
+    assumed = (
+        "money is in the unit of the prices, usually" if as_quoted else "share counts and liquidity take prices as"
+    )
+    return [f"{assumed} {small}; a price_unit column in the positions settles it"] if small else []
 
 
 def _unit(source: str, lot: Lot, text: str, near: str) -> Unit:
@@ -135,7 +144,8 @@ def _unit(source: str, lot: Lot, text: str, near: str) -> Unit:
 
 def _stated(source: str, lot: Lot, price_unit: Unit) -> Unit | None:
     """The unit that a lot's value is written in, where the file says."""
-    return _unit(source, lot, lot.currency, price_unit.currency) if lot.currency else None
+    column = _unit(source, lot, lot.currency, price_unit.currency) if lot.currency else None
+    return _unit(source, lot, lot.sign, (column or price_unit).currency) if lot.sign else column
 
 
 def _price_unit(source: str, bars: Bars, lots: Sequence[Lot]) -> Unit:
@@ -144,7 +154,7 @@ def _price_unit(source: str, bars: Bars, lots: Sequence[Lot]) -> Unit:
     for lot in lots:
         if lot.price_unit:
             return _unit(source, lot, lot.price_unit, unit.currency)
-        stated = _stated(source, lot, unit)
+        stated = _unit(source, lot, text, unit.currency) if (text := lot.currency or lot.sign) else None
         if stated and (not unit.currency or (stated == Unit(unit.currency, 0.01) and unit.size is None)):
             unit = stated
     return unit

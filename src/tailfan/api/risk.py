@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from tailfan.api import arguments, book, reading, risk_tables
+from tailfan.api import arguments, book, reading, risk_options, risk_tables
 from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
 from tailfan.api.book import Book
 from tailfan.api.results import Result, Summary
@@ -22,9 +22,8 @@ from tailfan.data.positions import read_positions
 from tailfan.engine.run import Run, historical, latest
 from tailfan.engine.table import stamped
 from tailfan.engine.walk import Walk
-from tailfan.exposure import measures, portfolio
+from tailfan.exposure import portfolio
 from tailfan.exposure.assessment import PORTFOLIO, Assessment
-from tailfan.exposure.sizing import Budget
 from tailfan.plots import risk as charts
 from tailfan.plots import style
 from tailfan.report import risk as view
@@ -112,8 +111,11 @@ def risk(
     given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
     if len(recipes) > 1 or recipes[0].members[0].target.quantity != "return":
         raise InputError("--model must name one model, which forecasts returns")
-    levels, budget = _levels(level), _budget(target_vol, target_es, cap, leverage, capital)
-    share, first = _share(participation, "--participation"), None if start is None else arguments.date(start)
+    levels, budget = risk_options.levels(level), risk_options.budget(target_vol, target_es, cap, leverage, capital)
+    share, first = (
+        risk_options.share(participation, "--participation"),
+        None if start is None else arguments.date(start),
+    )
     folder = None if out is None else Path(out).expanduser()
     exports = {f"scenarios_{steps}.parquet": steps for steps in horizons if scenarios}
     if folder:
@@ -132,7 +134,7 @@ def risk(
         holdings = book.build(name, setup.panel, held, pairs, currency)
     elif not held:
         try:
-            holdings = book.equal(setup.panel, pairs, currency)
+            holdings = book.equal(setup.panel, pairs, currency, capital is not None)
         except InputError as error:
             if scenarios or pairs or any(asked is not None for asked in (first, target_vol, target_es, capital)):
                 raise
@@ -152,7 +154,7 @@ def risk(
     if lacking := sorted(held.keys() - forecasts.keys()):
         holdings, stopped = None, f"{name} holds {book.listing(lacking)}, for which there is no forecast"
     elif holdings and not held and len(live) < len(setup.panel):
-        holdings = book.equal(live, pairs, currency)
+        holdings = book.equal(live, pairs, currency, capital is not None)
     values = {bars.symbol: bars.traded[-1] for bars in live if not held}
     simulated, foreign, seed = {}, {}, options.get("seed", 0)
     if holdings:
@@ -178,8 +180,8 @@ def risk(
     if folder:
         # A table of an earlier run must not pass for part of this one, so it is emptied.
         tables = {file: getattr(found, field) for file, field in _TABLES.items()}
+        tables |= {file: result.scenarios(steps) if simulated else pd.DataFrame() for file, steps in exports.items()}
         files = {file: rows for file, rows in tables.items() if len(rows) or (folder / file).exists()}
-        files |= {file: result.scenarios(steps) for file, steps in exports.items() if simulated}
         write_folder(folder, {"risk.csv": found.table, "report.html": render(result.page()), **files})
     return result
 
@@ -228,34 +230,3 @@ def _backtested(
     history["origin"] = stamped(history["origin"], setup.panel)
     run = replace(run, failures=list(dict.fromkeys([*run.failures, *failures])))
     return run, replace(found, history=history, tests=tests, notes=(*found.notes, *notes))
-
-
-def _levels(level: Any) -> tuple[float, ...]:
-    levels = {measures.ES_LEVEL, measures.VAR_LEVEL}
-    for text in (part.strip() for item in arguments.listed(level) for part in str(item).split(",")):
-        try:
-            number = float(text.removesuffix("%"))
-        except ValueError:
-            number = np.nan
-        levels.add(number := round(number / 100 if number > 1 or text.endswith("%") else number, 6))
-        if not 0.8 <= number <= 0.999:
-            raise InputError(f"--level {text!r} must be from 80% to 99.9%, as in 95,99.9")
-    return tuple(sorted(levels))
-
-
-def _share(value: float | str, option: str) -> float:
-    """A fraction that may also be the whole."""
-    return 1.0 if str(value).strip() in ("1", "1.0", "100%") else arguments.fraction(value, option)
-
-
-def _budget(volatility: Any, shortfall: Any, cap: float | str | None, leverage: float, capital: float | None) -> Budget:
-    if volatility is not None and shortfall is not None:
-        raise InputError("give either --target-vol or --target-es, not both")
-    for option, value in (("--leverage", leverage), ("--capital", 1 if capital is None else capital)):
-        if not 0 < value < np.inf:
-            raise InputError(f"{option} {value!r} must be above 0")
-    most = None if cap is None else _share(cap, "--cap")
-    if shortfall is not None:
-        return Budget("shortfall", arguments.fraction(shortfall, "--target-es"), most, leverage)
-    amount = arguments.fraction(0.1 if volatility is None else volatility, "--target-vol")
-    return Budget("volatility", amount, most, leverage)

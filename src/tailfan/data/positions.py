@@ -16,7 +16,7 @@ from tailfan.data.reader.names import CURRENCIES, fold, meaning
 
 # Within a field, an earlier name is preferred.
 _NAMES = {
-    "value": "value marketvalue mktvalue mktval positionvalue currentvalue mv exposure notional amount valor wert",
+    "value": "value marketvalue mktvalue mktval positionvalue currentvalue mv exposure notional amount wert",
     "shares": "shares quantity qty units numberofshares noofshares sharesheld",
     "weight": "weight weights weighting allocation",
     "currency": "currency ccy curr moneda moeda devise wahrung",
@@ -24,17 +24,23 @@ _NAMES = {
     "side": "side longshort direction",
 }
 _SIDES = {"long": 1, "l": 1, "buy": 1, "b": 1, "short": -1, "s": -1, "sell": -1}
-_SIGN = re.compile("|".join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True))))
+_SIGN = re.compile(
+    rf"(?<![A-Za-z])(?:{'|'.join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))})(?![A-Za-z])"
+)
 
 
 @dataclass(frozen=True)
 class Lot:
-    """One row. It has a `value` or else `shares`; a short is negative. The units are as written, or ""."""
+    """One row. It has a `value` or else `shares`; a short is negative.
+
+    The units are as written, or "": `sign` beside the value or in its heading, and the others in their own columns.
+    """
 
     row: int
     symbol: str
     value: float | None
     shares: float | None
+    sign: str
     currency: str
     price_unit: str
 
@@ -54,7 +60,7 @@ def read_positions(source: Any, options: ReadOptions) -> tuple[str, list[Lot]]:
             if not isinstance(cell, float):
                 raise InputError(f"{name}: {quoted(cell)} in column {quoted(columns[field])}, row {row} is no number")
     written = _written_units(source, options, columns["value"]) if "value" in columns else {}
-    lots = []
+    lots: list[Lot] = []
     for row in table.index:
         own = {field: values[row] for field, values in cells.items() if row in values}
         symbol, amount = own.get("symbol", ""), own.get("value", own.get("shares"))
@@ -67,8 +73,8 @@ def read_positions(source: Any, options: ReadOptions) -> tuple[str, list[Lot]]:
                 raise InputError(f"{name}: row {row} holds {amount:g} {quoted(side)}; write long or short to match")
             amount = sign * abs(amount)
         value, shares = (amount, None) if "value" in own else (None, amount)
-        currency = (written.get(row) if "value" in own else None) or own.get("currency", "")
-        lots.append(Lot(row, symbol, value, shares, str(currency), str(own.get("price_unit", ""))))
+        units = (str(own.get(field, "")) for field in ("currency", "price_unit"))
+        lots.append(Lot(row, symbol, value, shares, written.get(row, ""), *units))
     if not lots:
         raise InputError(f"{name}: has no positions")
     return name, lots

@@ -10,7 +10,7 @@ import numpy as np
 from tailfan.core.filters import lagged, smooth
 
 WINDOW = 750
-_HALF_LIVES = {25.0: 0.5, 250.0: 0.5}  # In bars, each with its share of the weight.
+_HALF_LIVES = {40.0: 0.3, 250.0: 0.7}  # In bars, each with its share of the weight.
 _LONGEST_GAP = 10  # A longer silence is a suspension, and the move that ends it says little about dependence.
 _LEAD = 3.5  # Standard errors at which one series is taken to follow another by a bar.
 _USUAL_LOADING, _PRIOR_BARS = 0.6, 5.0
@@ -30,10 +30,14 @@ def correlation(history: np.ndarray, clocks: np.ndarray) -> np.ndarray:
     """A positive definite correlation matrix from the latest `shocks`, and each series' closing hour or NaN."""
     estimate, bars = _pairwise(history[:, -WINDOW:], clocks)
     np.fill_diagonal(bars, 0)
-    shrunk = _shrink(estimate, bars)
+    shrunk, doubt = _shrink(estimate, bars)
     np.fill_diagonal(shrunk, 1)
+    np.fill_diagonal(doubt, 0)
     values, vectors = np.linalg.eigh(shrunk)
-    repaired = (vectors * np.maximum(values, 1e-6)) @ vectors.T
+    # No combination is believed to be safer than the errors of its pairs could make it look.
+    squares = vectors**2
+    floor = 0.7 * np.sqrt((squares * (doubt @ squares)).sum(axis=0) / (squares**2).sum(axis=0))
+    repaired = (vectors * np.maximum(values, np.clip(np.maximum(floor, -values), 1e-6, 0.3))) @ vectors.T
     return repaired / np.sqrt(np.outer(np.diag(repaired), np.diag(repaired)))
 
 
@@ -49,8 +53,8 @@ def _pairwise(recent: np.ndarray, clocks: np.ndarray) -> tuple[np.ndarray, np.nd
     # At each time, the move of the interval that holds it, and the same only at the interval's first step.
     running = np.take_along_axis(moves, np.minimum(following, length - 1), axis=1) * alive
     starting = running * (opened == steps - 1)
-    weights = sum(share / life * 0.5 ** (steps[::-1] / life) for life, share in _HALF_LIVES.items())
-    weights = np.float32(weights / np.max(weights))
+    fading = [share / life * 0.5 ** (steps[::-1] / life) for life, share in _HALF_LIVES.items()]
+    weights = np.sum(fading, axis=0, dtype=np.float32)
     # Two intervals overlap when one starts while the other is running; those that start together count once.
     half = (starting * weights) @ (running - starting / 2).T
     estimate = _normalised(half + half.T, (starting**2 * weights) @ alive.T)
@@ -70,17 +74,30 @@ def _normalised(products: np.ndarray, squares: np.ndarray) -> np.ndarray:
     return np.divide(products, scale, out=np.zeros_like(scale), where=scale > 0)
 
 
-def _shrink(estimate: np.ndarray, bars: np.ndarray) -> np.ndarray:
-    """Pull each pair towards one common factor, by the share of its distance from there that is sampling noise.
+def _factors(estimate: np.ndarray, bars: np.ndarray) -> np.ndarray:
+    """What common factors explain: a market, and whichever groups stand out from the noise of a random matrix.
 
-    Noise vanishes as a correlation nears one, so close hedges keep theirs. A pair with no common history gets the
-    factor's, and a series with none at all gets a usual share's loading on it.
+    A series with no history in common with the others gets a usual share's loading on the market.
     """
     loadings, evidence = np.full(len(estimate), _USUAL_LOADING), bars * estimate
     for _ in range(20):
         fitted = (evidence @ loadings + _PRIOR_BARS * _USUAL_LOADING) / (bars @ loadings**2 + _PRIOR_BARS)
         loadings = np.clip((loadings + fitted) / 2, -1, 1)
-    factor = np.outer(loadings, loadings)
-    noise = (1 - estimate**2) ** 2 / np.maximum(bars, 1e-9) + 10 / np.maximum(bars, 1e-9) ** 3
-    real = max((bars * ((estimate - factor) ** 2 - noise))[bars > 10].sum() / max(bars.sum(), 1), 0.05**2)
-    return factor + (estimate - factor) * real / (real + noise)
+    market, usual = np.outer(loadings, loadings), max(float(np.median(bars)), 1.0)
+    values, vectors = np.linalg.eigh((estimate - market) * np.minimum(bars / usual, 1))
+    # Marchenko and Pastur's edge, for what the market leaves of each variance.
+    ratio, left = len(estimate) / usual, 1 - np.mean(loadings**2)
+    real = values > 1.1 * left * (ratio + 2 * np.sqrt(ratio))
+    return market + (vectors[:, real] * (values[real] - left * ratio)) @ vectors[:, real].T
+
+
+def _shrink(estimate: np.ndarray, bars: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pull each pair towards the factors by the share of its distance that is noise, and give the noise's variance.
+
+    Noise vanishes as a correlation nears one, and a pair that is far off is believed, so close hedges are kept.
+    """
+    factors, few = _factors(estimate, bars), np.maximum(bars, 1e-9)
+    distance, noise = estimate - factors, (1 - estimate**2) * np.maximum(1 - factors**2, 0) / few + (5 / few) ** 6
+    usual = (bars * (distance**2 - noise))[bars > 10].sum() / max(bars.sum(), 1)
+    real = np.maximum(distance**2 - 16 * noise, max(usual, 0.02**2))
+    return factors + distance * real / (real + noise), np.minimum(noise, 1)

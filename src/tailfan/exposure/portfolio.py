@@ -59,23 +59,31 @@ def walk(
     history, made = dependence.shocks(market.prices), defaultdict(list)
     copula = scenarios.Copula(len(history), PAST_SCENARIOS, derive(seed, "scenarios"))
     due, estimated = np.zeros(len(horizons), int), -_REESTIMATE
-    for time in np.flatnonzero(usable.any(axis=1)):
+    for time in np.flatnonzero(usable.any(axis=1)).tolist():
         latest = np.zeros((len(weights), len(horizons), len(quantiles.SCORES)), np.float32)
-        for holding in np.flatnonzero(part[:, time] >= 0):
+        for holding in np.flatnonzero(part[:, time] >= 0).tolist():
             latest[holding] = forecasts[holding][part[holding, time]].quantiles[row[holding, time]]
-        for column in np.flatnonzero(usable[time] & (due <= time)):
+        for column in np.flatnonzero(usable[time] & (due <= time)).tolist():
             tables = with_rates(latest[:, column], volatility[:, time], horizons[column])
             held = weights * np.isfinite(outcomes[:, time, column])
             if time >= estimated + _REESTIMATE:
                 matrix = dependence.correlation(history[:, : time + 1], market.clocks)
                 scores, estimated = copula.scores(matrix, _exposure(market, held, tables)), time
             gains = held.astype(np.float32) @ market.at_home(scenarios.returns(tables, scores))
-            due[column] = time + horizons[column]
+            due[column] = (
+                _next_origin(part[held != 0, time : time + 2 * horizons[column]] >= 0, horizons[column]) + time
+            )
             result = {"return": held @ np.nan_to_num(outcomes[:, time, column]), "covered": covered[time, column]}
             entry = {"horizon": horizons[column], "origin": market.times[time], **result, **_tails(gains)}
             for name, value in entry.items():
                 made[name].append(value)
     return made
+
+
+def _next_origin(traded: np.ndarray, horizon: int) -> int:
+    """The steps until every holding's outcome is in, bar those suspended. `traded` marks their bars from now on."""
+    matured = (traded.cumsum(axis=1) > horizon).argmax(axis=1)
+    return max(horizon, int(matured.max(initial=0)))
 
 
 def _tails(gains: np.ndarray) -> Mapping[str, float]:

@@ -14,11 +14,11 @@ def worst_periods(market: Market, weights: np.ndarray, length: int) -> Iterator[
 
     A holding without prices then moves as the others did on average, and `covered` is the share that had its own.
     """
-    prices, size = market.prices.astype(np.float32), np.abs(weights)
+    prices, both = market.prices.astype(np.float32), np.array([weights, np.abs(weights)], np.float32)
     returns = market.at_home(prices[:, length:] / prices[:, :-length] - 1)
     known = np.isfinite(returns)
     returns[~known] = 0
-    (gain, moved), (net, covered) = (np.float32([weights, size]) @ cells for cells in (returns, np.float32(known)))
+    (gain, moved), (net, covered) = both @ returns, both @ known.astype(np.float32)
     losses = -(gain + (weights.sum() - net) * moved / np.maximum(covered, 1e-9))
     losses[covered < 0.499] = -np.inf
     for _ in range(_PERIODS):

@@ -9,6 +9,7 @@ from tailfan.core.bars import Bars
 from tailfan.exposure import measures
 
 _VOLUME_DAYS = 60
+_DAY = 86_400 * 10**9
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,13 @@ def daily_volume(bars: Bars) -> float:
     """The median number of shares traded in each of the last 60 days; NaN if it is not known."""
     if bars.volume is None:
         return np.nan
-    first = np.searchsorted(bars.times, bars.times[-1] - np.timedelta64(4 * _VOLUME_DAYS, "D"))
-    days, volume = bars.times[first:].astype("datetime64[D]").view(np.int64), bars.volume[first:]
+    stamps = bars.times.view(np.int64)
+    first = stamps.searchsorted(stamps[-1] - 4 * _VOLUME_DAYS * _DAY)
+    days, volume = stamps[first:] // _DAY, bars.volume[first:]
     starts = np.flatnonzero(np.diff(days, prepend=days[0] - 1))
     totals = np.add.reduceat(np.nan_to_num(volume), starts)[-_VOLUME_DAYS:]
     if not totals.any():
         return np.nan
     # A weekly or monthly bar holds several days' volume.
-    spacing = np.median(np.diff(days[starts])) if len(starts) > 1 else 1
-    return float(np.median(totals[totals > 0]) / (spacing * 5 / 7 if spacing > 4 else 1))
+    spacing = np.diff(days[starts]).min() if len(starts) > 1 else 1
+    return float(np.median(totals[totals > 0]) / (spacing * 5 / 7 if spacing > 2 else 1))
