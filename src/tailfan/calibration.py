@@ -17,7 +17,7 @@ from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Calibration
 
 _EDGES = np.linspace(-6, 6, 49)
-_OUTCOME = np.dtype([("known", "datetime64[D]"), ("column", np.int16), ("bin", np.int16), ("weight", np.float64)])
+OUTCOME = np.dtype([("known", "<M8[D]"), ("column", "<i2"), ("bin", "<i2"), ("weight", "<f8")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Calibrator:
 
     @classmethod
     def start(cls, settings: Calibration, horizons: tuple[int, ...]) -> "Calibrator":
-        return cls(settings, np.zeros((len(horizons), len(_EDGES) - 1)), np.datetime64("1600"), np.empty(0, _OUTCOME))
+        return cls(settings, np.zeros((len(horizons), len(_EDGES) - 1)), np.datetime64("1600"), np.empty(0, OUTCOME))
 
     def observe(self, forecasts: Sequence[Forecast], outcomes: Sequence[np.ndarray]) -> "Calibrator":
         """Queue the outcomes of uncalibrated forecasts. None is used until the day after its target.
@@ -42,7 +42,7 @@ class Calibrator:
         queue = [self.waiting]
         for one, outcome in zip(forecasts, outcomes, strict=True):
             row, column = np.nonzero(np.isfinite(outcome))
-            entry = np.empty(len(row), _OUTCOME)
+            entry = np.empty(len(row), OUTCOME)
             steps = np.array(one.horizons)[column]
             scores = quantiles.score_of(one.quantiles, outcome)[row, column]
             entry["known"], entry["column"] = one.bars.times[one.rows[row] + steps], column

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from daily_paper.examples import bars, walk
 
-from tailfan.engine.inputs import prepare
+from tailfan.engine.inputs import compute, pools
 from tailfan.recipes import daily_paper
 
 
@@ -17,7 +17,8 @@ def test_the_gp_and_arima_load_no_jax():
 
 def test_the_split_is_60_20_20_with_660_inputs():
     one = bars(walk(1000))
-    (pool,), _ = prepare(daily_paper.paper_gp().members[0], [one], (1,))
+    member = daily_paper.paper_gp().members[0]
+    (pool,) = pools(member, [compute(member, one, (1,))], (1,), {})
     train, validation = pool.split(one.days[800])
     assert train.windows.sequences().shape[1:] == (60, 11)
     assert train.windows.histories[0].rows[[0, -1]].tolist() == [84, 598]
@@ -28,7 +29,7 @@ def test_the_split_is_60_20_20_with_660_inputs():
 @pytest.mark.parametrize("recipe", [daily_paper.paper_gp, daily_paper.arima, daily_paper.paper_bnn])
 def test_the_shortest_history_gives_a_forecast(recipe):
     one, member = bars(walk(daily_paper.HISTORY)), recipe().members[0]
-    (pool,), _ = prepare(member, [one], (1, 20))
+    (pool,) = pools(member, [compute(member, one, (1, 20))], (1, 20), {})
     windows = pool.windows([pool.inputs[0].history(np.array([len(one) - 1]), len(one))])
     labels = member.model.predict(member.model.fit(*pool.split(one.days[-1]), 0), windows, 0).quantiles
     table = member.target.decode(labels, pool.inputs[0].scale[-1:, :, None])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tailfan.api import arguments, reading
 from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
+from tailfan.api.ledger import LedgerResult, check_ledger, update_ledger
 from tailfan.api.results import Result, Summary, bars_of, chosen
 from tailfan.api.running import Setup
 from tailfan.core.errors import Failure
@@ -16,6 +17,7 @@ from tailfan.engine.run import Run, latest
 from tailfan.plots import prices, style
 from tailfan.report import forecast as view
 from tailfan.report.page import Page
+from tailfan.storage.models import SavedModel, save_model
 from tailfan.storage.tables import table_format, write_table
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ class ForecastResult(Result):
     """Price distributions from each symbol's last bar."""
 
     run: Run
+    ledger: LedgerResult | None = None
 
     @property
     def failures(self) -> Sequence[Failure]:
@@ -45,10 +48,11 @@ class ForecastResult(Result):
         table, parts = self.run.table, Summary()
         if len(self.run.panel) > 20:
             labels = ("symbol", "model", "last") if len(self.run.recipes) > 1 else ("symbol", "last")
-            return [view.forecast_table(table, labels), view.GUIDE]
-        for _, rows in table.groupby(["symbol", "model"], sort=False):
-            parts += [view.heading(rows, bars_of(self.run.panel, rows).unit), view.forecast_table(rows)]
-        return [*parts, view.GUIDE]
+            parts.append(view.forecast_table(table, labels))
+        else:
+            for _, rows in table.groupby(["symbol", "model"], sort=False):
+                parts += [view.heading(rows, bars_of(self.run.panel, rows).unit), view.forecast_table(rows)]
+        return [*parts, view.GUIDE, *(["", *self.ledger.summary()] if self.ledger else [])]
 
     def page(self) -> Page:
         return view.page(self.run)
@@ -57,24 +61,38 @@ class ForecastResult(Result):
 def forecast(
     source: Any = None,
     *,
-    model: Models = "ensemble",
-    horizon: Horizons = (1, 5, 20),
+    model: Models | None = None,
+    horizon: Horizons | None = None,
     demo: bool = False,
     out: PathLike | None = None,
     report: PathLike | None = None,
+    save: PathLike | None = None,
+    load: PathLike | None = None,
+    ledger: PathLike | None = None,
     **options: Unpack[FitKeywords],
 ) -> ForecastResult:
-    """Forecast the distribution of each symbol's close, `horizon` bars after its last.
+    """Forecast the distribution of each symbol's close, by default with `ensemble`, 1, 5 and 20 bars after its last.
 
     `source` is a file, a folder, "yahoo:SYMBOL", a pandas or Polars frame, or a list of these; `demo` takes the S&P
-    500 instead. `out` (.csv, .parquet or .json) and `report` (HTML) are files to write. Bad input raises
-    `InputError`. In a panel, a bad symbol is logged and listed in the result's `failures`, and the rest go on.
+    500 instead. `out` (.csv, .parquet or .json) and `report` (HTML) are files to write. `save` keeps the fitted
+    models in a file, and `load` forecasts from such a file without refitting. `ledger` is a folder that keeps every
+    forecast as issued and scores it later.
+
+    Bad input raises `InputError`. In a panel, a bad symbol is logged and listed in the result's `failures`, and the
+    rest go on.
     """
-    given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
+    given = reading.sources(source, demo)
     inputs = [*given, *arguments.listed(options.get("outside"))]
-    table_file, report_file = arguments.output_file(out, inputs), arguments.output_file(report, [*inputs, out])
+    model_file, table_file = arguments.output_file(save, inputs), arguments.output_file(out, [*inputs, save, load])
+    report_file = arguments.output_file(report, [*inputs, save, load, out])
     suffix = table_format(table_file) if table_file else ""
-    result = ForecastResult(Setup.read(given, recipes, horizons, options).run("forecast", latest, scored=False))
+    setup = Setup.live(given, model, horizon, (1, 5, 20), load, options)
+    if ledger is not None:
+        check_ledger(ledger, setup.panel)
+    run = setup.run("forecast", latest, scored=False)
+    result = ForecastResult(run, None if ledger is None else update_ledger(ledger, run))
+    if model_file:
+        save_model(SavedModel.of(run, setup.fitted or setup.horizons, setup.options.get("seed", 0)), model_file)
     if table_file:
         with atomic(table_file) as scratch:
             write_table(result.to_frame(), scratch, suffix)

@@ -63,7 +63,7 @@ def _record(bars: Bars) -> dict[str, Any]:
         "symbol": bars.symbol,
         "source": bars.source,
         "bars": len(bars),
-        "interval": "1d" if bars.interval is None else f"{bars.interval / pd.Timedelta(minutes=1):g}min",
+        "interval": bars.size,
         "first": first,
         "last": last,
         "last_close": float(bars.traded[-1]),

@@ -1,27 +1,39 @@
 """The steps that every function which fits goes through: read, screen, walk, and say what went wrong."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from tailfan.api import reading
-from tailfan.api.arguments import FitKeywords
+from tailfan.api import arguments, reading
+from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
 from tailfan.api.progress import progress_bar
+from tailfan.api.saved import adapt, open_saved
+from tailfan.batch.cluster import Cluster
+from tailfan.batch.local import Local
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, FitError, InputError
 from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Recipe
 from tailfan.engine.inputs import needed, too_short
 from tailfan.engine.run import Run
+from tailfan.engine.schedule import Stage
 from tailfan.engine.table import assemble
 from tailfan.engine.walk import Walk
+from tailfan.engine.workers import Checkpoints, Workers
+
+Picker = Callable[[Walk], Iterable[tuple[str, Forecast]]]
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """A panel that is fit to forecast, the symbols that were not, and what to run on it."""
+    """A panel that is fit to forecast, the symbols that were not, and what to run on it.
+
+    With a saved model, `saved` holds its stages and `fitted` its horizons, of which `horizons` are shown.
+    """
 
     panel: list[Bars]
     failures: list[Failure]
@@ -29,13 +41,17 @@ class Setup:
     horizons: tuple[int, ...]
     options: FitKeywords
     settings: Mapping[str, object]
+    workers: Workers
+    checkpoints: Checkpoints | None = None
+    saved: Sequence[Stage] = ()
+    fitted: tuple[int, ...] = ()
+    notes: Sequence[str] = ()
 
     @classmethod
     def read(
         cls, given: Sequence[Any], recipes: Sequence[Recipe], horizons: tuple[int, ...], options: FitKeywords
     ) -> Self:
-        if (jobs := options.get("jobs")) is not None and jobs < 1:
-            raise InputError(f"--jobs {jobs} must be 1 or more")
+        workers = _workers(options)
         read, failures = reading.read(given, options)
         least = min(max(needed(member, horizons) for member in recipe.members) for recipe in recipes)
         reasons = {bars.symbol: _unusable(bars, least) for bars in read}
@@ -43,32 +59,60 @@ class Setup:
         panel = [bars for bars in read if not reasons[bars.symbol]]
         if not panel:
             raise InputError(summary(failures))
-        if odd := next((bars for bars in panel if str(bars.interval) != str(panel[0].interval)), None):
+        if odd := next((bars for bars in panel if bars.size != panel[0].size), None):
             pair = " and ".join(f"{bars.source} ({bars.symbol})" for bars in (panel[0], odd))
             raise InputError(f"{pair} have bars of different sizes: run them apart, or resample with --interval")
         reading.announce_repairs(panel)
         chosen = {"models": [recipe.name for recipe in recipes], "horizons": horizons, "seed": options.get("seed", 0)}
-        return cls(panel, failures, recipes, horizons, options, reading.described(given, options) | chosen)
+        return cls(panel, failures, recipes, horizons, options, reading.described(given, options) | chosen, workers)
 
-    def run(
-        self,
-        command: str,
-        forecasts: Callable[[Walk], Iterable[tuple[str, Forecast]]],
-        scored: bool,
-        **settings: object,
-    ) -> Run:
-        """Walk the panel, and gather what `forecasts` picks from the walk into a table."""
+    @classmethod
+    def live(
+        cls,
+        given: Sequence[Any],
+        model: Models | None,
+        horizon: Horizons | None,
+        usual: tuple[int, ...],
+        load: PathLike | None,
+        options: FitKeywords,
+    ) -> Self:
+        """For a forecast from the last bar: by the model saved in `load`, or else by `ensemble` at `usual` horizons."""
+        if load is None:
+            recipes = arguments.recipes("ensemble" if model is None else model)
+            return cls.read(given, recipes, arguments.horizons(usual if horizon is None else horizon), options)
+        saved, shown = open_saved(load, model, horizon)
+        setup = cls.read(given, saved.recipes, saved.horizons, {**options, "seed": saved.seed})
+        panel, failures, notes = adapt(saved, setup.panel)
+        if not panel:
+            raise InputError(summary(failures))
+        settings = {**setup.settings, "horizons": shown, "load": os.fspath(load)}
+        setup = replace(setup, panel=panel, failures=setup.failures + failures, notes=notes, settings=settings)
+        return replace(setup, horizons=shown, fitted=saved.horizons, saved=saved.stages)
+
+    @contextmanager
+    def walking(self) -> Iterator[Walk]:
+        """A walk over the panel, with a progress bar."""
         with progress_bar("Fitting") as progress:
-            seed, jobs = self.options.get("seed", 0), self.options.get("jobs")
-            walk = Walk(self.panel, self.recipes, self.horizons, seed, jobs, progress)
+            what = self.panel, self.recipes, self.fitted or self.horizons, self.options.get("seed", 0)
+            yield Walk(*what, self.workers, progress, self.checkpoints, self.saved, self.horizons)
+
+    def run(self, command: str, forecasts: Picker, scored: bool, **settings: object) -> Run:
+        """Walk the panel, and gather what `forecasts` picks from the walk into a table."""
+        with self.walking() as walk:
             table = assemble(forecasts(walk), self.panel, scored)
-        failures = list(dict.fromkeys([*self.failures, *walk.failures]))
+        failures, notes = list(dict.fromkeys([*self.failures, *walk.failures])), [*self.notes, *walk.notes]
         if table.empty:
             raise (FitError if walk.failed_fits else InputError)(summary(walk.failures or failures))
-        for message in (*walk.notes, *failures):
+        for message in (*notes, *failures):
             reading.log.warning("%s", message)
         settings = {**self.settings, **settings}
-        return Run(command, settings, self.panel, self.recipes, table, failures, walk.notes, walk.fits)
+        return Run(command, settings, self.panel, self.recipes, table, failures, notes, walk.fits, walk.stages)
+
+
+def _workers(options: FitKeywords) -> Workers:
+    if (jobs := options.get("jobs")) is not None and jobs < 1:
+        raise InputError(f"--jobs {jobs} must be 1 or more")
+    return Cluster(address) if (address := options.get("scheduler")) else Local(jobs)
 
 
 def _unusable(bars: Bars, least: int) -> str | None:

@@ -9,13 +9,25 @@ from typing import Annotated
 import typer
 
 import tailfan
-from tailfan.cli import forecasting, prices
+from tailfan.cli import daily_study, forecasting, intraday_study, prices, risk, trade, tune
 from tailfan.cli.terminal import Messages, say
 from tailfan.core.errors import InputError, TailfanError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (forecasting.forecast, forecasting.backtest, prices.inspect, prices.fetch):
+for command in (
+    forecasting.forecast,
+    forecasting.backtest,
+    risk.risk,
+    trade.trade,
+    tune.tune,
+    prices.inspect,
+    prices.fetch,
+):
     app.command()(command)
+studies = typer.Typer(no_args_is_help=True, help="Run a paper's whole study on your prices.")
+studies.command()(daily_study.daily)
+studies.command()(intraday_study.intraday)
+app.add_typer(studies, name="reproduce")
 
 
 def _version(wanted: bool) -> None:

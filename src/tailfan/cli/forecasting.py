@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailfan
-from tailfan.cli.options import FITTING, Demo, Folder, Horizon, Model, Report, Sources, Start, taking
+from tailfan.cli.options import FITTING, Demo, Folder, Horizon, Load, Model, Report, Sources, Start, taking
 from tailfan.cli.terminal import show
 
 
@@ -13,14 +13,22 @@ from tailfan.cli.terminal import show
 def forecast(
     sources: Sources = None,
     demo: Demo = False,
-    model: Model = "ensemble",
-    horizon: Horizon = "1,5,20",
+    model: Annotated[
+        str | None, Option(metavar="A,B", help="Model names or recipe files.  [default: ensemble]")
+    ] = None,
+    horizon: Annotated[str | None, Option(metavar="1,5,20", help="Bars ahead.  [default: 1,5,20]")] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="Write the table: .csv, .parquet or .json.")] = None,
     report: Report = None,
+    save: Annotated[str | None, Option(metavar="FILE", help="Keep the fitted models.")] = None,
+    load: Load = None,
+    ledger: Annotated[
+        str | None, Option(metavar="DIR", help="Keep each forecast as issued, and score it later.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Forecast price ranges from the last bar."""
-    show(tailfan.forecast(sources, demo=demo, model=model, horizon=horizon, out=out, report=report, **options))
+    options |= {"out": out, "report": report, "save": save, "load": load, "ledger": ledger}
+    show(tailfan.forecast(sources, demo=demo, model=model, horizon=horizon, **options))
 
 
 @taking(FITTING)

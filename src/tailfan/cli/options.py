@@ -14,6 +14,7 @@ Model = Annotated[str, Option(metavar="A,B", help="Model names or recipe files."
 Horizon = Annotated[str, Option(metavar="1,5,20", help="Bars ahead; a range such as 1-13 works too.")]
 Start = Annotated[str | None, Option(metavar="DATE", help="The first origin, as 2015-01-31.")]
 Folder = Annotated[str, Option(metavar="DIR", help="The folder to write.")]
+Load = Annotated[str | None, Option(metavar="FILE", help="Use a saved model, with its horizons, and do not refit.")]
 Report = Annotated[str | None, Option(metavar="FILE", help="Write an HTML report.")]
 
 
@@ -36,6 +37,7 @@ READING = (
 FITTING = (
     _option("seed", int, 0, metavar="N", help="The same seed gives the same numbers."),
     _option("jobs", int | None, None, metavar="N", help="Fits to run side by side.  [default: one per core]"),
+    _option("scheduler", str | None, None, metavar="ADDRESS", help="Run the fits on this Dask cluster."),
     _option("limit", str | None, None, metavar="10%", help="The venue's daily price limit."),
     *READING,
 )

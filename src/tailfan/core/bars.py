@@ -93,6 +93,11 @@ class Bars:
         return {name: column for name in _COLUMNS if (column := getattr(self, name)) is not None}
 
     @property
+    def size(self) -> str:
+        """The bar size, such as "1d" or "30min"."""
+        return "1d" if self.interval is None else f"{self.interval / np.timedelta64(1, 'm'):g}min"
+
+    @property
     def days(self) -> np.ndarray:
         """The date of each bar."""
         return self.times.astype("datetime64[D]")

@@ -1,6 +1,8 @@
 """What can go wrong, in the forms that users see."""
 
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 
 
 class TailfanError(Exception):
@@ -26,3 +28,11 @@ class Failure:
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.source, self.symbol, self.model, self.reason) if part)
+
+
+def extra(module: str, name: str) -> ModuleType:
+    """Import a module of the optional extra called `name`, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(f'this needs {module}: in a clone of tailfan, run pip install ".[{name}]"') from None

@@ -1,6 +1,7 @@
 """A complete way to forecast, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tailfan.core.model import Feature, Model, Part, Target
 
@@ -13,7 +14,8 @@ class Member(Part):
     an origin. `market` names columns whose average over the panel, on the day before, is a further input.
     `validation` is the latest share of the training period that is held out. `history` is the number of bars that a
     symbol needs for its first forecast. `weight` is its share of a blend: one number, or values at horizons of 1, 5
-    and 20 bars to interpolate between.
+    and 20 bars to interpolate between. `compact` keeps the features in half precision, which suits those of order 1
+    and halves the memory. `seed` is added to the run's, so that one run can repeat a fit.
     """
 
     model: Model
@@ -25,6 +27,13 @@ class Member(Part):
     validation: float = 0.0
     history: int = 100
     weight: float | tuple[float, float, float] = 1.0
+    compact: bool = False
+    seed: int = 0
+
+    @cached_property
+    def unweighted(self) -> "Member":
+        """What is fitted, whichever blend it is part of."""
+        return replace(self, weight=1.0)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ class Windows:
         return sum(len(history.rows) for history in self.histories)
 
     @property
+    def _dtype(self) -> np.dtype:
+        return np.promote_types(self.histories[0].features.dtype, np.float32)
+
+    @property
     def symbols(self) -> np.ndarray:
         """Each window's symbol, as a position in `histories`."""
         return np.repeat(np.arange(len(self.histories)), [len(history.rows) for history in self.histories])
@@ -39,7 +43,17 @@ class Windows:
 
     def latest(self) -> np.ndarray:
         """The features at each origin: (windows, features)."""
-        return np.concatenate([history.features[history.rows] for history in self.histories])
+        return np.concatenate([history.features[history.rows] for history in self.histories], dtype=self._dtype)
+
+    def pick(self, positions: np.ndarray) -> np.ndarray:
+        """`latest()[positions]`, without a copy of the rest."""
+        order = np.argsort(positions)
+        edges = np.cumsum([0, *(len(history.rows) for history in self.histories)])
+        picked = np.empty((len(positions), len(self.names)), self._dtype)
+        parts = np.split(order, positions[order].searchsorted(edges[1:-1]))
+        for history, edge, part in zip(self.histories, edges, parts, strict=False):
+            picked[part] = history.features.take(history.rows[positions[part] - edge], axis=0)
+        return picked
 
     def sequences(self) -> np.ndarray:
         """A copy of every window, oldest bar first: (windows, length, features). `packed` avoids the copy."""
@@ -54,7 +68,7 @@ class Windows:
             tables.append(history.features[first : history.rows[-1] + 1])
             ends.append(history.rows - first + offset)
             offset += len(tables[-1])
-        return np.concatenate(tables), np.concatenate(ends)
+        return np.concatenate(tables, dtype=self._dtype), np.concatenate(ends)
 
 
 @dataclass(frozen=True, eq=False)

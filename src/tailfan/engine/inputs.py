@@ -1,53 +1,66 @@
 """A member's features and labels for a panel: computed once, then cut to each fold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
-from tailfan.core.forecast import ahead
 from tailfan.core.recipe import Member
 from tailfan.core.windows import Examples, History, Windows
 from tailfan.engine.limits import censoring
+
+POOLED = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
     """One symbol's arrays, a row per bar.
 
-    `trainable` is the first row with a full window, and `first` the first that may be forecast from. `known` is the
-    date of each label's target bar.
+    `trainable` is the first row with a full window, and `first` the first that may be forecast from.
     """
 
-    bars: Bars
-    days: np.ndarray
+    symbol: str
+    times: np.ndarray
+    names: tuple[str, ...]
     features: np.ndarray
     scale: np.ndarray
     labels: np.ndarray
     censored: np.ndarray
-    known: np.ndarray
     trainable: int
     first: int
 
     def row(self, day: np.datetime64) -> int:
         """The number of bars dated before `day`."""
-        return int(np.searchsorted(self.days, day))
+        return int(self.times.searchsorted(day.astype(self.times.dtype)))
 
     def history(self, rows: np.ndarray, end: int) -> History:
-        return History(self.bars.symbol, self.bars.times[:end], self.features[:end], rows)
+        return History(self.symbol, self.times[:end], self.features[:end], rows)
+
+    def select(self, names: tuple[str, ...]) -> "Inputs":
+        """The same with these columns, of which any that the symbol lacks is 0."""
+        if names == self.names:
+            return self
+        features = np.zeros((len(self.times), len(names)), self.features.dtype)
+        for column, name in enumerate(names):
+            if name in self.names:
+                features[:, column] = self.features[:, self.names.index(name)]
+        return replace(self, names=names, features=features)
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The symbols that one fit serves. `key` is the symbol, or "" for a pooled member."""
+    """The symbols that one fit serves. `key` is the symbol, or `POOLED`."""
 
     key: str
     member: Member
-    names: tuple[str, ...]
     horizons: tuple[int, ...]
     inputs: tuple[Inputs, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.inputs[0].names
 
     def windows(self, histories: Sequence[History]) -> Windows:
         return Windows(tuple(histories), self.names, self.horizons, self.member.window)
@@ -56,19 +69,21 @@ class Pool:
         """Origins from `since` with every label, and no other, whose target is dated before `cutoff`."""
         histories, labels, censored = [], [], []
         for one in self.inputs:
-            span = slice(max(one.trainable, 0 if since is None else one.row(since)), one.row(cutoff))
-            seen = (one.known[span] < cutoff) & np.isfinite(one.labels[span])
-            if (keep := seen.any(axis=1)).any():
-                histories.append(one.history(np.flatnonzero(keep) + span.start, span.stop))
-                labels.append(np.where(seen, one.labels[span], np.nan)[keep])
-                censored.append((one.censored[span] * seen)[keep])
+            start, end = max(one.trainable, 0 if since is None else one.row(since)), one.row(cutoff)
+            seen = np.isfinite(one.labels[start:end])
+            for column, horizon in enumerate(self.horizons):
+                seen[-horizon:, column] = False
+            if len(kept := np.flatnonzero(seen @ np.ones(len(self.horizons), bool))):
+                histories.append(one.history(kept + start, end))
+                labels.append(np.where(seen, one.labels[start:end], np.nan).take(kept, axis=0))
+                censored.append((one.censored[start:end] * seen).take(kept, axis=0))
         return Examples(self.windows(histories), np.concatenate(labels), np.concatenate(censored)) if labels else None
 
     def split(self, cutoff: np.datetime64) -> tuple[Examples | None, Examples | None]:
         """Training and validation examples from before `cutoff`, split at one date for all symbols."""
         if not self.member.validation:
             return self.examples(cutoff), None
-        days = np.unique(np.concatenate([one.days[: one.row(cutoff)] for one in self.inputs]))
+        days = np.unique(np.concatenate([one.times[: one.row(cutoff)] for one in self.inputs]).astype("datetime64[D]"))
         boundary = days[int(len(days) * (1 - self.member.validation))] if len(days) else cutoff
         return self.examples(boundary), self.examples(cutoff, since=boundary)
 
@@ -82,57 +97,64 @@ def too_short(bars: Bars, least: int) -> str:
     return f"too little history: {len(bars):,} bars, but at least {least:,} are needed"
 
 
-def prepare(member: Member, panel: Sequence[Bars], horizons: tuple[int, ...]) -> tuple[list[Pool], list[Failure]]:
-    """The member's pools, and the symbols that lack what its features need."""
-    computed, failures = [], []
-    for bars in panel:
-        try:
-            computed.append(_compute(member, bars, horizons))
-        except InputError as error:
-            failures.append(Failure(bars.source, bars.symbol, str(error)))
-    if member.market and computed:
-        _add_market(computed, member.market)
-    if not member.pooled:
-        return [Pool(one.bars.symbol, member, names, horizons, (one,)) for names, one in computed], failures
-    names = tuple(dict.fromkeys(name for own, _ in computed for name in own))
-    inputs = tuple(one if own == names else _widen(one, own, names) for own, one in computed)
-    return [Pool("", member, names, horizons, inputs)] if inputs else [], failures
+def compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs | Failure:
+    """One symbol's inputs, or why it has none. The market's columns are left for `pools` to fill."""
+    try:
+        return _compute(member, bars, horizons)
+    except InputError as error:
+        return Failure(bars.source, bars.symbol, str(error))
 
 
-def _compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> tuple[tuple[str, ...], Inputs]:
+def _compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs:
     if len(bars) < needed(member, horizons):
         raise InputError(too_short(bars, needed(member, horizons)))
     columns = {name: column for feature in member.features for name, column in feature.columns(bars, horizons).items()}
     columns |= {f"market {name}": np.zeros(len(bars)) for name in member.market}
-    features = np.array(list(columns.values()), dtype=np.float32).T.copy()
-    finite = np.isfinite(features)
-    features[~finite] = 0
-    complete = finite.all(axis=1)
+    table = np.array(list(columns.values()), dtype=np.float32)
+    finite = np.isfinite(table)
+    table[~finite] = 0
+    complete = finite.all(axis=0)
     trainable = (int(complete.argmax()) if complete.any() else len(bars)) + member.window - 1
     if trainable >= len(bars):
         raise InputError(too_short(bars, trainable + max(horizons) + 2))
-    outcomes, scale = member.target.outcomes(bars, horizons), member.target.scale(bars, horizons)
-    labels, days = member.target.encode(outcomes, scale), bars.days
+    scale = member.target.scale(bars, horizons)
+    labels = member.target.encode(member.target.outcomes(bars, horizons), scale)
+    features, flags = table.T.astype(np.float16 if member.compact else np.float32, order="C"), censoring(bars, horizons)
+    if member.compact:
+        scale, labels = scale.astype(np.float32), labels.astype(np.float32)
     first = max(trainable, needed(member, horizons) - 1)
-    flags = censoring(bars, horizons)
-    return tuple(columns), Inputs(bars, days, features, scale, labels, flags, ahead(days, horizons), trainable, first)
+    return Inputs(bars.symbol, bars.times, tuple(columns), features, scale, labels, flags, trainable, first)
 
 
-def _widen(one: Inputs, own: tuple[str, ...], names: tuple[str, ...]) -> Inputs:
-    features = np.zeros((len(one.bars), len(names)), np.float32)
-    features[:, [names.index(name) for name in own]] = one.features
-    return replace(one, features=features)
+def pools(
+    member: Member, inputs: Sequence[Inputs], horizons: tuple[int, ...], fitted: Mapping[str, tuple[str, ...]]
+) -> list[Pool]:
+    """Group the symbols' inputs. `fitted` gives, by key, the columns of pools whose model is already fitted."""
+    if member.market and inputs:
+        _add_market(inputs, member.market)
+    groups = {POOLED: inputs} if member.pooled and inputs else {one.symbol: [one] for one in inputs}
+    made = []
+    for key, group in groups.items():
+        names = fitted.get(key) or tuple(dict.fromkeys(name for one in group for name in one.names))
+        made.append(Pool(key, member, horizons, tuple(one.select(names) for one in group)))
+    return made
 
 
-def _add_market(computed: Sequence[tuple[tuple[str, ...], Inputs]], averaged: tuple[str, ...]) -> None:
-    """Fill in the panel's averages on the latest earlier date: the same date may close later in another time zone."""
-    days = np.unique(np.concatenate([one.days for _, one in computed]))
-    total, count = np.zeros((len(days) + 1, len(averaged))), np.zeros((len(days) + 1, 1))
-    for names, one in computed:
-        closing = np.flatnonzero(np.append(one.days[1:] != one.days[:-1], True))
+def _add_market(inputs: Sequence[Inputs], averaged: tuple[str, ...]) -> None:
+    """Fill in the panel's averages on the latest earlier date: the same date may close later in another time zone.
+
+    A few symbols say little about their market, so the average is shrunk towards 0 as if by two more.
+    """
+    dates = [one.times.astype("datetime64[D]").astype(np.int32) for one in inputs]
+    origin = min(days[0] for days in dates) - 1
+    total = np.zeros((max(days[-1] for days in dates) - origin + 1, len(averaged)))
+    count = np.zeros(len(total))
+    for one, days in zip(inputs, dates, strict=True):
+        closing = np.flatnonzero(np.diff(days, append=days[-1] + 1))
         closing = closing[closing >= one.trainable]
-        position = np.searchsorted(days, one.days[closing], side="right")
-        total[position] += one.features[closing][:, [names.index(name) for name in averaged]]
-        count[position] += 1
-    for _, one in computed:
-        one.features[:, -len(averaged) :] = (total / np.maximum(count, 1))[np.searchsorted(days, one.days)]
+        total[days[closing] - origin] += one.features[:, [one.names.index(name) for name in averaged]][closing]
+        count[days[closing] - origin] += 1
+    traded = np.maximum.accumulate(np.where(count > 0, np.arange(len(count)), 0))
+    average = (total / (count[:, None] + 2))[traded].astype(inputs[0].features.dtype)
+    for one, days in zip(inputs, dates, strict=True):
+        one.features[:, -len(averaged) :] = average.take(days - origin - 1, axis=0)

@@ -1,7 +1,7 @@
 """Backtests and live forecasts, which are the same walk over different folds."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure
 from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Recipe
-from tailfan.engine.schedule import backtest_folds, live_folds
+from tailfan.engine.schedule import Stage, backtest_folds, live_folds, saved_folds
 from tailfan.engine.walk import Fit, Walk
 
 
@@ -26,6 +26,7 @@ class Run:
     failures: Sequence[Failure]
     notes: Sequence[str]
     fits: Sequence[Fit]
+    stages: Sequence[Stage] = ()
 
 
 def _warm_up(walk: Walk) -> int:
@@ -40,8 +41,11 @@ def historical(walk: Walk, start: np.datetime64, refit: str) -> Iterator[tuple[s
 
 def latest(walk: Walk) -> Iterator[tuple[str, Forecast]]:
     """Each model's forecast from each symbol's last bar."""
-    for recipe, forecasts in walk.run(live_folds(walk.panel, _warm_up(walk))):
+    folds = saved_folds(walk.panel, walk.saved) if walk.saved else live_folds(walk.panel, _warm_up(walk))
+    horizons = walk.shown or walk.horizons
+    columns = [walk.horizons.index(horizon) for horizon in horizons]
+    for recipe, forecasts in walk.run(folds):
         for one in forecasts:
             if one.rows[-1] == len(one.bars) - 1:
-                last = replace(one, rows=one.rows[-1:], quantiles=one.quantiles[-1:], model_share=one.model_share[-1:])
-                yield recipe.name, last
+                tables = one.quantiles[-1:, columns], one.model_share[-1:, columns]
+                yield recipe.name, Forecast(one.bars, one.rows[-1:], horizons, *tables)

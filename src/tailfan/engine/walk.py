@@ -1,25 +1,28 @@
 """Walking forward: fit at each cutoff, forecast until the next, blend, and calibrate."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from threadpoolctl import threadpool_limits
+import numpy as np
 
 from tailfan.calibration import Calibrator
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure
 from tailfan.core.forecast import Forecast
+from tailfan.core.model import State
 from tailfan.core.recipe import Member, Recipe
+from tailfan.engine import inputs
 from tailfan.engine.blend import blend
-from tailfan.engine.inputs import Pool, prepare
+from tailfan.engine.inputs import Inputs, Pool
 from tailfan.engine.jobs import Job, Outcome
 from tailfan.engine.limits import within_limits
-from tailfan.engine.schedule import Fold
+from tailfan.engine.schedule import Fold, Stage
+from tailfan.engine.workers import Checkpoints, Threads, Workers
 
 Progress = Callable[[int, int], None]
+Planned = list[tuple[Job, Pool]]
+Finished = list[tuple[Job, Pool, Outcome]]
 
 
 @dataclass(frozen=True)
@@ -34,112 +37,130 @@ class Fit:
 
 @dataclass(eq=False)
 class Walk:
-    """One pass over a panel. `failures`, `notes` and `fits` fill as `run` goes.
+    """One pass over a panel. The fields that are not arguments fill as `run` goes.
 
-    A member that several recipes share is fitted once. `progress` is told the fits done and their total.
+    A member that several recipes share is fitted once. `progress` is told the jobs done and their total. `saved` and
+    `shown` are for live forecasts: the stages to start from, and the horizons to keep if not all.
     """
 
     panel: Sequence[Bars]
     recipes: Sequence[Recipe]
     horizons: tuple[int, ...]
     seed: int = 0
-    jobs: int | None = None
+    workers: Workers = field(default_factory=Threads)
     progress: Progress | None = None
+    checkpoints: Checkpoints | None = None
+    saved: Sequence[Stage] = ()
+    shown: tuple[int, ...] = ()
     failures: list[Failure] = field(default_factory=list, init=False)
     notes: list[str] = field(default_factory=list, init=False)
     fits: list[Fit] = field(default_factory=list, init=False)
     failed_fits: int = field(default=0, init=False)
-    calibrators: dict[str, Calibrator] = field(default_factory=dict, init=False)
+    stages: list[Stage] = field(default_factory=list, init=False)
 
     def run(self, folds: Sequence[Fold]) -> Iterator[tuple[Recipe, list[Forecast]]]:
-        """Each recipe's forecasts, fold after fold, so that only one fold's tables are held at a time."""
-        pools = self._prepare()
-        plans = []
-        for fold in folds:
-            wanted = dict.fromkeys(_shared(member) for recipe in self._active(fold) for member in recipe.members)
-            jobs = (Job.plan(pool, fold, self.seed) for member in wanted for pool in pools[member])
-            plans.append([job for job in jobs if job])
-        for fold, results in zip(folds, self._execute(plans), strict=True):
+        """Each recipe's forecasts, fold after fold, so that only a few folds' tables are held at a time."""
+        pools = self._prepare(folds)
+        calibrators = {
+            one.name: Calibrator.start(one.calibration, self.horizons) for one in self.recipes if one.calibration
+        }
+        for fold, results in zip(folds, self._execute(folds, [self._plan(fold, pools) for fold in folds]), strict=True):
+            calibrators |= fold.stage.calibrators if fold.stage else {}
+            if fold.live:
+                fits = {(pool.member, pool.key): (pool.names, done.state) for _, pool, done in results if done.state}
+                earlier = fold.stage.fits if fold.stage else {}
+                self.stages.append(Stage(fold.start, {**earlier, **fits}, dict(calibrators)))
             for recipe in self._active(fold):
-                forecasts = self._calibrate(recipe, self._combine(recipe, results, fold))
-                if recipe.members[0].target.quantity == "return":
-                    forecasts = [within_limits(forecast) for forecast in forecasts]
-                if forecasts and not fold.warm_up:
-                    yield recipe, forecasts
+                forecasts, target = self._combine(recipe, results, fold), recipe.members[0].target
+                if recipe.calibration and forecasts:
+                    outcomes = [target.outcomes(one.bars, self.horizons)[one.rows] for one in forecasts]
+                    calibrators[recipe.name] = calibrators[recipe.name].observe(forecasts, outcomes)
+                if fold.warm_up or not forecasts:
+                    continue
+                if recipe.calibration:
+                    calibrators[recipe.name], forecasts = calibrators[recipe.name].apply(forecasts)
+                yield recipe, list(map(within_limits, forecasts)) if target.quantity == "return" else forecasts
 
     def _active(self, fold: Fold) -> list[Recipe]:
         return [recipe for recipe in self.recipes if recipe.calibration or not fold.warm_up]
 
-    def _prepare(self) -> dict[Member, list[Pool]]:
-        prepared = {}
-        for recipe in self.recipes:
-            for member in map(_shared, recipe.members):
-                if member not in prepared:
-                    prepared[member] = prepare(member, self.panel, self.horizons)
-                self.failures += [replace(failure, model=recipe.name) for failure in prepared[member][1]]
-        return {member: pools for member, (pools, _) in prepared.items()}
+    def _prepare(self, folds: Sequence[Fold]) -> dict[Member, list[Pool]]:
+        members = dict.fromkeys(member.unweighted for recipe in self.recipes for member in recipe.members)
+        computed = [[inputs.compute(member, bars, self.horizons) for member in members] for bars in self.panel]
+        fitted = {key: names for fold in folds if fold.stage for key, (names, _) in fold.stage.fits.items()}
+        pools = {}
+        for member, results in zip(members, zip(*computed, strict=True), strict=True):
+            names = {key: names for (owner, key), names in fitted.items() if owner == member}
+            pools[member] = inputs.pools(
+                member, [one for one in results if isinstance(one, Inputs)], self.horizons, names
+            )
+            for recipe in self.recipes:
+                if any(own.unweighted == member for own in recipe.members):
+                    self.failures += [replace(one, model=recipe.name) for one in results if isinstance(one, Failure)]
+        return pools
 
-    def _execute(self, plans: Sequence[list[Job]]) -> Iterator[list[tuple[Job, Outcome]]]:
-        """Run the jobs in threads, a few folds ahead of the one that is being consumed."""
+    def _plan(self, fold: Fold, pools: dict[Member, list[Pool]]) -> Planned:
+        recipes = self._active(fold)
+        origins = fold.origins(self.panel, any(recipe.calibration for recipe in recipes))
+        members = dict.fromkeys(member.unweighted for recipe in recipes for member in recipe.members)
+        wanted = (pool for member in members for pool in pools[member])
+        return [(job, pool) for pool in wanted if (job := Job.plan(pool, fold, origins, self.seed))]
+
+    def _known(self, fold: Fold, job: Job, pool: Pool) -> State | None:
+        if fold.stage and (saved := fold.stage.fits.get((pool.member, pool.key))):
+            return saved[1]
+        return self.checkpoints.recall(job, pool) if self.checkpoints else None
+
+    def _execute(self, folds: Sequence[Fold], plans: Sequence[Planned]) -> Iterator[Finished]:
+        """Run the jobs, just enough folds ahead of the one in hand to keep the workers busy."""
         done, total = 0, sum(map(len, plans))
-        cores = self.jobs or os.cpu_count() or 1
-        workers = max(1, min(cores, total))
-        executor, remaining, running = ThreadPoolExecutor(workers), deque(plans), deque[list]()
-        try:
-            with threadpool_limits(max(1, cores // workers)):
-                while remaining or running:
-                    while remaining and len(running) <= workers:
-                        running.append([(job, executor.submit(job.run)) for job in remaining.popleft()])
-                    results = []
-                    for job, future in running.popleft():
-                        if self.progress:
-                            self.progress(done, total)
-                        results.append((job, future.result()))
-                        self._record(*results[-1])
-                        done += 1
-                    yield results
-        finally:
-            executor.shutdown(wait=False, cancel_futures=True)
+        remaining, running = deque(zip(folds, plans, strict=True)), deque[list]()
+        with self.workers.open(total) as submit:
+            while remaining or running:
+                while remaining and (len(running) < 2 or sum(map(len, running)) < 100 * self.workers.width):
+                    if len(running) > self.workers.width:
+                        break
+                    fold, plan = remaining.popleft()
+                    tasks = [(job, pool, self._known(fold, job, pool)) for job, pool in plan]
+                    running.append(list(zip(tasks, submit(tasks), strict=True)))
+                results = []
+                for (job, pool, known), pending in running.popleft():
+                    if self.progress:
+                        self.progress(done, total)
+                    results.append((job, pool, outcome := pending.result()))
+                    self._record(job, pool, outcome, fresh=known is None)
+                    done += 1
+                yield results
 
-    def _record(self, job: Job, outcome: Outcome) -> None:
+    def _record(self, job: Job, pool: Pool, outcome: Outcome, fresh: bool) -> None:
         if outcome.state is None:
             self.failed_fits += 1
-        else:
-            model = type(job.pool.member.model).__name__
-            self.fits.append(Fit(model, job.pool.key, str(job.cutoff), dict(outcome.state.diagnostics)))
+            return
+        model = type(pool.member.model).__name__
+        self.fits.append(Fit(model, pool.key, str(job.cutoff), dict(outcome.state.diagnostics)))
+        if fresh and self.checkpoints:
+            self.checkpoints.keep(job, pool, outcome.state)
 
-    def _combine(self, recipe: Recipe, results: list[tuple[Job, Outcome]], fold: Fold) -> list[Forecast]:
+    def _combine(self, recipe: Recipe, results: Finished, fold: Fold) -> list[Forecast]:
         """Blend the members. A symbol for which any of them failed gets no forecast."""
-        made: dict[Member, dict[str, Forecast]] = {_shared(member): {} for member in recipe.members}
-        for job, outcome in results:
-            if job.pool.member not in made:
+        panel = {bars.symbol: bars for bars in self.panel}
+        made: dict[Member, dict[str, Forecast]] = {member.unweighted: {} for member in recipe.members}
+        for job, pool, outcome in results:
+            if (forecasts := made.get(pool.member)) is None:
                 continue
-            made[job.pool.member] |= {forecast.bars.symbol: forecast for forecast in outcome.forecasts}
+            served = [panel[pool.inputs[position].symbol] for position in job.spans]
+            for bars, rows, table in zip(served, job.spans.values(), outcome.tables, strict=False):
+                forecasts[bars.symbol] = Forecast(bars, np.arange(rows.start, rows.stop), self.horizons, *table)
             if outcome.error and fold.warm_up:
-                self._note(recipe, job, f"calibration has fewer outcomes, because {outcome.error}")
+                self._note(pool.key, recipe.name, f"calibration has fewer outcomes, because {outcome.error}")
             elif outcome.error:
-                self.failures += [
-                    Failure(one.bars.source, one.bars.symbol, outcome.error, recipe.name) for one, _ in job.origins
-                ]
+                self.failures += [Failure(bars.source, bars.symbol, outcome.error, recipe.name) for bars in served]
             for note in () if fold.warm_up else outcome.notes:
-                self._note(recipe, job, note)
-        members = [made[_shared(member)] for member in recipe.members]
+                self._note(pool.key, recipe.name, note)
+        members = [made[member.unweighted] for member in recipe.members]
         symbols = [symbol for symbol in members[0] if all(symbol in member for member in members)]
         return [blend(recipe.members, [member[symbol] for member in members]) for symbol in symbols]
 
-    def _note(self, recipe: Recipe, job: Job, text: str) -> None:
-        note = ": ".join(part for part in (job.pool.key, recipe.name, text) if part)
-        if note not in self.notes:
+    def _note(self, *parts: str) -> None:
+        if (note := ": ".join(filter(None, parts))) not in self.notes:
             self.notes.append(note)
-
-    def _calibrate(self, recipe: Recipe, forecasts: list[Forecast]) -> list[Forecast]:
-        if recipe.calibration is None or not forecasts:
-            return forecasts
-        calibrator = self.calibrators.get(recipe.name) or Calibrator.start(recipe.calibration, self.horizons)
-        outcomes = [recipe.members[0].target.outcomes(one.bars, self.horizons)[one.rows] for one in forecasts]
-        self.calibrators[recipe.name], calibrated = calibrator.observe(forecasts, outcomes).apply(forecasts)
-        return calibrated
-
-
-def _shared(member: Member) -> Member:
-    return replace(member, weight=1.0)

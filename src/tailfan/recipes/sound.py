@@ -16,7 +16,7 @@ MARKET = ("range", "range 5", "range 20", "usual", "return", "trend 3", "trend 1
 def bnn() -> Recipe:
     from tailfan.models.neural.bnn import BayesianNetwork
 
-    member = Member(BayesianNetwork(), FEATURES, ScaledReturn(), pooled=True, market=MARKET)
+    member = Member(BayesianNetwork(), FEATURES, ScaledReturn(), pooled=True, market=MARKET, compact=True)
     return Recipe("bnn", (member,), Calibration())
 
 
@@ -30,3 +30,10 @@ def gp() -> Recipe:
     from tailfan.models.gp.model import RecentGP
 
     return Recipe("gp", (Member(RecentGP(), (Volatility(), Volume(), Outside()), ScaledReturn()),), Calibration())
+
+
+def lstm() -> Recipe:
+    from tailfan.models.neural.lstm import Lstm
+
+    member = Member(Lstm(), (Volatility(), Volume(), Timing(), Outside()), ScaledReturn(), pooled=True, window=20)
+    return Recipe("lstm", (member,), Calibration())

@@ -11,7 +11,8 @@ _MAIN_SERIES = ("EQ", "BE", "BZ", "SM")
 
 
 def _clean(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip(" \t\r\n\0\u200b\ufeff").lstrip("'=").strip('"')
+    bare = unicodedata.normalize("NFKC", text).strip(" \t\r\n\0\u200b\ufeff").lstrip("'")
+    return (bare[1:] if bare.startswith('="') else bare).strip('"')
 
 
 def labels(column: Column) -> tuple[list[str], np.ndarray]:

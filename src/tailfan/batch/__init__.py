@@ -1,0 +1,1 @@
+"""Running jobs in other processes and on other machines."""

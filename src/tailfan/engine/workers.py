@@ -1,0 +1,66 @@
+"""Where jobs run, and where their fits are kept."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
+
+from threadpoolctl import threadpool_limits
+
+from tailfan.core.model import State
+from tailfan.engine.inputs import Pool
+from tailfan.engine.jobs import Job, Outcome
+
+Task = tuple[Job, Pool, State | None]
+
+
+class Pending(Protocol):
+    def result(self) -> Outcome: ...
+
+
+class Submit(Protocol):
+    def __call__(self, tasks: Sequence[Task]) -> Sequence[Pending]: ...
+
+
+class Workers(ABC):
+    """Runs jobs. Where a job runs does not change its numbers."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many jobs can run at once."""
+
+    @abstractmethod
+    def open(self, jobs: int) -> AbstractContextManager[Submit]:
+        """Get ready for this many jobs. Leaving the context drops those that have not started."""
+
+
+class Threads(Workers):
+    """Threads in this process: by default one per core. The fits' numerical libraries let them run side by side."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = count or os.cpu_count() or 1
+
+    @property
+    def width(self) -> int:
+        return self.count
+
+    @contextmanager
+    def open(self, jobs: int) -> Iterator[Submit]:
+        threads = max(1, min(self.count, jobs))
+        executor = ThreadPoolExecutor(threads)
+        try:
+            with threadpool_limits(self.count // threads):
+                yield lambda tasks: [executor.submit(Job.run, *task) for task in tasks]
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
+
+
+class Checkpoints(Protocol):
+    """Fits that outlive the process, so that a killed run can go on."""
+
+    def recall(self, job: Job, pool: Pool) -> State | None: ...
+
+    def keep(self, job: Job, pool: Pool, state: State) -> None: ...
