@@ -84,11 +84,17 @@ def _factors(estimate: np.ndarray, bars: np.ndarray) -> np.ndarray:
         fitted = (evidence @ loadings + _PRIOR_BARS * _USUAL_LOADING) / (bars @ loadings**2 + _PRIOR_BARS)
         loadings = np.clip((loadings + fitted) / 2, -1, 1)
     market, usual = np.outer(loadings, loadings), max(float(np.median(bars)), 1.0)
-    values, vectors = np.linalg.eigh((estimate - market) * np.minimum(bars / usual, 1))
+    trust = np.minimum(bars / usual, 1)
+    values, vectors = np.linalg.eigh(trusted := trust * (estimate - market))
     # Marchenko and Pastur's edge, for what the market leaves of each variance.
     ratio, left = len(estimate) / usual, 1 - np.mean(loadings**2)
     real = values > 1.1 * left * (ratio + 2 * np.sqrt(ratio))
-    return market + (vectors[:, real] * (values[real] - left * ratio)) @ vectors[:, real].T
+    basis, filled = vectors[:, real], trusted
+    for _ in range(4):  # What short histories lack is filled in from the groups found so far.
+        basis = np.linalg.qr(filled @ basis)[0]
+        groups = basis @ (basis.T @ filled @ basis - left * ratio * np.eye(real.sum())) @ basis.T
+        filled = trusted + (1 - trust) * groups
+    return market + groups
 
 
 def _shrink(estimate: np.ndarray, bars: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
