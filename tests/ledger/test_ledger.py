@@ -14,8 +14,9 @@ import pytest
 from support import prices
 
 import tailfan
-from tailfan import InputError
+from tailfan import InputError, cli
 from tailfan.api.ledger import check_ledger, read_ledger, update_ledger
+from tailfan.core.bars import Finding
 from tailfan.storage import ledger as store
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "ledger"
@@ -219,3 +220,20 @@ def test_a_stored_ledger_of_format_1_opens_whole():
     assert (len(table), table["actual"].count(), len(pd.read_parquet(STORED))) == (12, 8, 12)
     assert ledger.record["n"].sum() == ledger.metrics["n"].sum() == 8
     assert np.isfinite(table[["last", "q0.01", "q0.99"]]).all(axis=None)
+
+
+def test_the_command_keeps_and_scores_a_ledger(tmp_path, capsys):
+    file, folder = tmp_path / "prices.csv", tmp_path / "ledger"
+    for days in (150, 151, 151):
+        FRAME[:days].to_csv(file, index=False)
+        assert cli.run(["forecast", str(file), "--model", "naive", "--ledger", str(folder)]) == 0
+    assert "holds 6 forecasts: 1 scored and 5 waiting" in capsys.readouterr().out
+    assert tailfan.read_ledger(folder).to_frame()["actual"][0] == pytest.approx(CLOSE[150])
+
+
+def test_a_bar_that_may_be_unfinished_is_no_outcome(first, tmp_path):
+    update_ledger(tmp_path, first)
+    later = run(FRAME[:151])
+    forming = replace(later.panel[0], findings=(Finding("unfinished", "", repaired=False),))
+    assert update_ledger(tmp_path, replace(later, panel=[forming])).scored == 0
+    assert update_ledger(tmp_path, later).scored == 1

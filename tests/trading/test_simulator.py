@@ -167,6 +167,12 @@ def test_earns_nothing_on_a_random_walk_and_does_not_call_drift_an_edge():
         assert (abs(found["sharpe"].mean()) < 3 * found["sharpe"].sem()) == (drift == 0)
 
 
+def test_collecting_the_drift_in_calm_times_is_no_edge():
+    rng, size = np.random.default_rng(4), np.tile(np.repeat([0.005, 0.03], 50), 10)
+    markets, exposure = 0.002 + size * rng.normal(size=(200, 1000)), 0.005 / size
+    assert np.mean([performance.alpha(exposure * one, one[:, None], exposure)[1] < 0.05 for one in markets]) < 0.09
+
+
 def test_a_true_edge_is_found_and_goes_at_the_break_even_cost():
     rng = np.random.default_rng(2)
     (one,) = walks(rng, 1, pd.bdate_range("2015-01-01", periods=900))
@@ -198,6 +204,7 @@ def test_the_sharpe_interval_and_the_alpha_test_keep_their_levels():
         market, noise = rng.standard_t(5, (2, 500)) / np.sqrt(5 / 3) * 0.01
         _, low, high = performance.sharpe(market + 0.001)
         held.append(low < 0.1 < high)
-        rejected.append(performance.alpha(0.5 * (market + 0.001) + noise, market[:, None] + 0.001)[1] < 0.05)
+        excess = 0.5 * (market + 0.001) + noise
+        rejected.append(performance.alpha(excess, market[:, None] + 0.001, np.full(500, 0.5))[1] < 0.05)
     assert np.mean(held) == pytest.approx(0.95, abs=0.02)
     assert np.mean(rejected) == pytest.approx(0.05, abs=0.02)

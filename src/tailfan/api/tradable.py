@@ -106,6 +106,8 @@ def _shares(
         rows = np.minimum(np.searchsorted(times, origins[made]), len(own) - 1)
         if (times[rows] != origins[made]).any() or not np.allclose(prices["traded"][own[rows]], last[made], atol=0):
             raise apart
+        if (np.diff(rows) <= 0).any():
+            raise InputError(f"{source}: the forecasts of {symbol} repeat an origin, or are out of order")
         if symbols[symbol]["zone"] != zone:
             local = pd.DatetimeIndex(times).tz_localize(
                 symbols[symbol]["zone"], ambiguous=np.ones(len(times), bool), nonexistent="shift_forward"
@@ -124,7 +126,7 @@ def cautions(shares: Sequence[Share], impact: bool) -> list[str]:
         "there are no opens for {}, so orders are filled at the next close": lambda one: np.isnan(one.open[0]),
         "most opens of {} repeat the close before, so their fills may be too favourable": _stale_opens,
         "there are no volumes for {}, so no impact is charged": lambda one: impact and not (one.volume > 0).any(),
-        "prices of {} end early; what was held then counts as cash at the last close, which flatters a failure": (
+        "prices of {} end early; they count as cash at their last close, and the other symbols take over their part": (
             lambda one: end - one.times[-1] > DORMANT
         ),
     }

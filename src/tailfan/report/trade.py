@@ -15,7 +15,7 @@ from tailfan.trading.simulator import Costs
 
 GUIDE = (
     "Figures are yearly and after costs. Turnover is purchases plus sales over equity. Break-even is the cost per "
-    "trade, in basis points, at which a strategy only matches cash."
+    "trade, in basis points, at which a strategy only matches cash (0 if it never does)."
 )
 EDGE = (
     "Alpha is the yearly return that holding the same shares does not explain. An edge is a gain over cash with an "
@@ -26,7 +26,7 @@ _NAME: Columns = {"strategy": ("strategy", "{}")}
 
 
 def _bps(value: float) -> str:
-    return f"{value:,.1f}" if value > 0 else "none"
+    return f"{max(0.0, value):,.1f}"
 
 
 def results_table(performance: pd.DataFrame) -> pd.DataFrame:

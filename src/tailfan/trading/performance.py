@@ -32,15 +32,24 @@ def sharpe(excess: np.ndarray) -> tuple[float, float, float]:
     return ratio, ratio - margin, ratio + margin
 
 
-def alpha(excess: np.ndarray, passive: np.ndarray) -> tuple[float, float]:
-    """The mean that no fixed mix of the `passive` columns explains, and the one-sided p-value of its being above 0."""
-    design = np.column_stack([np.ones(len(excess)), passive])
+def alpha(excess: np.ndarray, passive: np.ndarray, exposure: np.ndarray) -> tuple[float, float]:
+    """The mean return that holding the shares does not explain, and the one-sided p-value of its being above 0.
+
+    It is the worse of two measures. The intercept on the `passive` columns takes out the market's moves, but credits
+    a rule for collecting the drift in calm times. The mean less the drift (of the last column) times the mean net
+    `exposure` takes out the drift, but credits a rule for choosing the shares that move most with the market.
+    """
     if len(excess) < FEWEST_DAYS:
         return np.nan, np.nan
+    design, market = np.column_stack([np.ones(len(excess)), passive]), passive[:, -1]
     solver = np.linalg.pinv(design, rcond=1e-10)
     fitted = solver @ excess
-    error = standard_error(len(excess) * solver[0] * (excess - design @ fitted))
-    return fitted[0], stdtr(len(excess) - len(fitted), -fitted[0] / error) if error > _NOTHING else np.nan
+    beyond = excess - exposure.mean() * market
+    means = np.array([fitted[0], beyond.mean()])
+    influences = len(excess) * solver[0] * (excess - design @ fitted), beyond - market.mean() * exposure
+    errors = np.array([standard_error(influence) for influence in influences])
+    p = stdtr(len(excess) - len(fitted), -(means / errors).min()) if errors.min() > _NOTHING else np.nan
+    return means.min(), p
 
 
 def day_ends(times: np.ndarray) -> np.ndarray:
@@ -78,15 +87,16 @@ def measure(
     returns = equity[ends[1:]] / before - 1
     excess, turnover, charges = returns - growth(times[ends], interest), daily("bought", "sold").mean(), daily(*CHARGES)
     ratios, downside = np.sqrt(per_year) * np.array(sharpe(excess)), np.sqrt(np.mean(np.minimum(excess, 0) ** 2))
-    unexplained, p = alpha(excess, passive[: len(excess)])
-    p_edge, per_trade = np.minimum(p * len(RULES), 1), 1e4 / turnover if turnover > 0 else np.nan
+    net = (book["long"] - book["short"])[: ends[-1]] / equity[: ends[-1]]
+    unexplained, p = alpha(excess, passive[: len(excess)], np.add.reduceat(net, ends[:-1]) / np.diff(ends))
+    p_edge, per_trade = np.minimum(p * len(RULES), 1), 1e4 / turnover if turnover * total > 0 else np.nan
     with np.errstate(over="ignore"):
         yearly = total ** (1 / years) - 1
     return {
         "days": len(returns),
         "total_return": total - 1,
         "annual_return": yearly,
-        "volatility": returns.std() * np.sqrt(per_year),
+        "volatility": returns.std() * np.sqrt(per_year) if len(returns) > 1 else np.nan,
         **dict(zip(("sharpe", "sharpe_low", "sharpe_high"), ratios, strict=True)),
         "sortino": excess.mean() / downside * np.sqrt(per_year) if downside > _NOTHING else np.nan,
         "max_drawdown": drawdown(equity).max(),
