@@ -88,6 +88,11 @@ class Observed(Feature):
             "recent trend": np.arcsinh(2 * count * smooth(bars.returns, count) / daily),
             "recent gap": np.arcsinh(3 * count * smooth(np.abs(market.gaps), count / 2) / daily),
         }
+        columns["recent drift"] = np.arcsinh(5 * count * smooth(bars.returns, 6 * count) / daily)
+        moves = smooth(np.abs(bars.returns) * ~market.opening, count), smooth(realised(bars), count)
+        columns["recent closes"] = 4 * np.log((moves[0] + 1e-3 * daily) / (moves[1] + 1e-3 * daily))
+        for horizon, step in zip(horizons, view.steps, strict=True):
+            columns[f"recent same day@{horizon}"] = 4 * day * (step.nights == 0)
         context = np.nan_to_num(np.column_stack([2 * error, 4 * day, 3 * market.slots / count]))
 
         def filled(values: np.ndarray, given: np.ndarray, name: str) -> np.ndarray:

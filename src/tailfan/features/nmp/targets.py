@@ -25,7 +25,7 @@ class NmpReturn(Target):
 
 @dataclass(frozen=True)
 class NmpVolatility(Target):
-    """The target bar's realised volatility, as the log of its ratio to the predicted one: half the log-variance error."""
+    """The target bar's realised volatility, as its log ratio to the predicted one: half the log-variance error."""
 
     quantity: ClassVar[str] = "volatility"
 

@@ -63,7 +63,7 @@ class ArdProcess(Learner):
     anchors: int = 100
     search_anchors: int = 40
     search_rows: int = 3000
-    evaluations: int = 25
+    evaluations: int = 15
     least: float = 0.01
 
     def learn(

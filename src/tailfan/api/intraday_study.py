@@ -1,0 +1,202 @@
+"""The intraday paper's study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from tailfan.api import arguments, reading
+from tailfan.api.arguments import MOST_HORIZONS, FitKeywords, PathLike
+from tailfan.api.backtest import BacktestResult
+from tailfan.api.intraday import accuracy, days, refits
+from tailfan.api.intraday.trial import Trial, first_origin, run_trial
+from tailfan.api.nmp import with_nmp
+from tailfan.api.results import Summary
+from tailfan.api.running import Setup, summary
+from tailfan.core.errors import Failure, FitError, InputError, TailfanError
+from tailfan.data.options import ReadOptions
+from tailfan.data.outside import read_dated
+from tailfan.data.table import Table
+from tailfan.engine import schedule
+from tailfan.features.nmp import outlook
+from tailfan.features.nmp.inputs import Observed
+from tailfan.features.nmp.market import calendar_of
+from tailfan.recipes.catalogue import named
+from tailfan.recipes.intraday_paper import Design
+from tailfan.report import intraday as view
+from tailfan.report.page import Page
+from tailfan.storage import runs
+from tailfan.storage.folder import check_folder, write_folder
+
+TABLES = ("table1", "table2", "table3", "table4", "table5", "criterion", "limits", "breaks", "transfer", "ablation")
+CAP = 0.99
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IntradayResult(BacktestResult):
+    """A backtest of the paper's models, with the `volatility` forecasts and the study's `tables` by name."""
+
+    volatility: pd.DataFrame
+    tables: Mapping[str, pd.DataFrame]
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row per symbol, model, quantity and horizon."""
+        return self.tables["metrics"]
+
+    def summary(self) -> Summary:
+        return view.summary(self.run, self.tables)
+
+    def page(self) -> Page:
+        return view.page(self.run, self.tables)
+
+    def files(self) -> dict[str, pd.DataFrame | str]:
+        issued = _stacked({bars.symbol: outlook.table(bars) for bars in self.run.panel})
+        tables = {f"{name}.csv": self.tables[name] for name in TABLES}
+        return {**super().files(), **tables, "volatility.parquet": self.volatility, "nmp.parquet": issued}
+
+
+def intraday(
+    source: Any = None,
+    *,
+    start: Any = None,
+    refit: str = "1y",
+    implied: Any = None,
+    nmp: Any = None,
+    high: str = "volatility",
+    upper: float | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[FitKeywords],
+) -> IntradayResult:
+    """Forecast the return and volatility of each bar up to a day ahead, from every bar dated `start` or later.
+
+    `start` defaults to the end of each symbol's first year, and each fit learns from the year before it. `implied` is
+    a dated series of implied volatility, and `nmp` a prediction table to use in place of the built-in one. `high` is
+    what the high subset is split on: "volatility" or "price". Without a `limit`, training prices are censored at
+    `upper`, or else at their 99th percentile. The other arguments are those of `backtest`.
+    """
+    first, folder = None if start is None else arguments.date(start), None if out is None else Path(out).expanduser()
+    schedule.period(refit)
+    design = _design(high, upper, limited=options.get("limit") is not None)
+    if folder:
+        check_folder(folder, [*runs.FILES, *(f"{name}.csv" for name in TABLES), "volatility.parquet", "nmp.parquet"])
+    setup = _read(source, design, nmp, options)
+    series = _implied(implied, setup, first)
+    trials, failures = _trials(setup, design, first, refit)
+    with threadpool_limits(1):
+        seed = options.get("seed", 0)
+        own = {trial.bars.symbol: _tables(trial, design, series.get(trial.bars.symbol), seed) for trial in trials}
+        names = dict.fromkeys(["metrics", *TABLES])
+        tables = {name: _stacked({symbol: made.get(name) for symbol, made in own.items()}) for name in names}
+        tables["transfer"] = refits.transfer(trials, design.gp_cprice(), seed)
+    files = reading.described([one for one in (implied, nmp) if one is not None], {})["sources"]
+    chosen = {"start": str(min(trial.start for trial in trials)), "refit": refit, "high": high, "upper": upper}
+    run = replace(
+        trials[0].run,
+        settings={**setup.settings, **chosen, "horizons": setup.horizons, "implied and nmp": files},
+        panel=[trial.bars for trial in trials],
+        table=pd.concat([trial.run.table for trial in trials], ignore_index=True),
+        failures=[*failures, *(failure for trial in trials for failure in trial.run.failures)],
+        notes=[note for trial in trials for note in trial.run.notes],
+        fits=[fit for trial in trials for fit in trial.run.fits],
+    )
+    result = IntradayResult(run, pd.concat([trial.volatility for trial in trials], ignore_index=True), tables)
+    if folder:
+        write_folder(folder, result.files())
+    return result
+
+
+def _design(high: str, upper: float | None, limited: bool) -> Design:
+    if high not in ("price", "volatility"):
+        raise InputError(f"--high {high!r} must be volatility or price")
+    if upper is not None and not 0 < upper < np.inf:
+        raise InputError(f"the limits are crossed: --upper {upper:g} must lie above the lower limit, a price of 0")
+    if upper is not None and limited:
+        raise InputError("give either --limit, the venue's own, or --upper, an artificial one")
+    return Design(high, upper, None if limited else CAP)
+
+
+def _read(source: Any, design: Design, nmp: Any, options: FitKeywords) -> Setup:
+    """The panel, with a horizon for each bar of a day."""
+    if not (given := arguments.listed(source)):
+        raise InputError("give a file of intraday prices")
+    recipes = [*(pair["return"] for pair in design.models()), named("naive")]
+    setup = Setup.read(given, recipes, (1,), options)
+    if setup.panel[0].interval is None:
+        raise InputError(
+            f"{setup.panel[0].source}: has daily bars, but this study needs intraday ones, such as 30-minute bars; "
+            "see tailfan reproduce daily"
+        )
+    count = max(calendar_of(bars).slot_count for bars in setup.panel)
+    if count > MOST_HORIZONS and options.get("interval") is None:
+        reading.log.warning("a day has %s bars, so they are merged into the paper's bars of 30 minutes", count)
+        return _read(source, design, nmp, options | {"interval": "30min"})
+    if count > MOST_HORIZONS:
+        raise InputError(f"a day has {count} bars, but the study takes at most {MOST_HORIZONS}: use --interval 30min")
+    return replace(setup, panel=with_nmp(setup.panel, nmp, options), horizons=tuple(range(1, count + 1)))
+
+
+def _implied(source: Any, setup: Setup, start: np.datetime64 | None) -> dict[str, Table]:
+    """Each symbol's implied volatility: the file's only series, or the one with the symbol's name."""
+    if source is None:
+        return {}
+    tables = read_dated(source, ReadOptions(setup.options.get("date_order"), setup.options.get("decimal")))
+    series = {}
+    for bars in setup.panel:
+        for table in tables:
+            dated = (table.times >= (bars.days[0] if start is None else start)) & (table.times <= bars.times[-1])
+            if (len(tables) == 1 or table.symbol == bars.symbol) and dated.any():
+                series[bars.symbol] = table
+    if not series:
+        raise InputError(f"{tables[0].source}: has no implied volatility for the symbols and dates of the test")
+    return series
+
+
+def _trials(setup: Setup, design: Design, start: np.datetime64 | None, refit: str) -> tuple[list[Trial], list[Failure]]:
+    """One symbol at a time, which bounds the memory. A symbol that cannot be studied is left out."""
+    kind: type[TailfanError] = InputError
+    trials, failures = [], []
+    for bars in setup.panel:
+        try:
+            Observed().columns(bars, (1,))
+            first = first_origin(bars, start, len(setup.horizons))
+            trials.append(run_trial(replace(setup, panel=[bars], failures=[]), design, first, refit))
+        except TailfanError as error:
+            failures.append(
+                Failure(bars.source, bars.symbol, str(error).removeprefix(f"{bars.source}: {bars.symbol}: "))
+            )
+            kind = FitError if isinstance(error, FitError) else kind
+    if not trials:
+        raise kind(summary(failures))
+    for failure in (failures := [*setup.failures, *failures]):
+        reading.log.warning("%s", failure)
+    return trials, failures
+
+
+def _tables(trial: Trial, design: Design, implied: Table | None, seed: int) -> dict[str, pd.DataFrame]:
+    tables = {
+        "metrics": accuracy.metrics(trial),
+        "table3": refits.relevances(trial, design.gp_cprice(), seed),
+        "table4": accuracy.errors(trial, "return"),
+        "table5": accuracy.errors(trial, "volatility"),
+        "criterion": accuracy.criterion(trial),
+        "limits": days.near_limits(trial, design.upper, design.cap),
+        "ablation": accuracy.ablation(trial),
+    }
+    if len(tested := days.daily(trial)):
+        tables["table1"] = days.volatility_by_month(trial, tested, implied)
+        tables |= {"table2": days.returns_by_month(tested), "breaks": days.breaks(tested)}
+    return tables
+
+
+def _stacked(tables: Mapping[str, pd.DataFrame | None]) -> pd.DataFrame:
+    """The symbols' tables as one, with the symbol first."""
+    filled = {symbol: table for symbol, table in tables.items() if table is not None and len(table)}
+    if not filled:
+        return pd.DataFrame(columns=["symbol"])
+    return pd.concat(filled, names=["symbol"]).reset_index("symbol").reset_index(drop=True)
