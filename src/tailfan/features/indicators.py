@@ -17,6 +17,22 @@ def _required(bars: Bars, *names: str) -> dict[str, np.ndarray]:
     return columns
 
 
+def indicators(close: np.ndarray) -> dict[str, np.ndarray]:
+    """The paper's six indicators of the close, each NaN until it has enough bars."""
+    import talib
+
+    close = close.astype(float)
+    upper, middle, lower = talib.BBANDS(close, 20, 2, 2)
+    return {
+        "rsi": talib.RSI(close, 14),
+        "macd": talib.EMA(close, 12) - talib.EMA(close, 26),
+        "sma": middle,
+        "ema": talib.EMA(close, 20),
+        "upper band": upper,
+        "lower band": lower,
+    }
+
+
 @dataclass(frozen=True)
 class PaperIndicators(Feature):
     """OHLCV, RSI-14, the MACD line (EMA-12 less EMA-26), SMA-20, EMA-20 and both Bollinger bands (20 bars, 2 sd).
@@ -28,21 +44,10 @@ class PaperIndicators(Feature):
     warm_up: int = 25
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
-        import talib
-
-        columns = _required(bars, "open", "high", "low", "close", "volume")
-        close, volume = bars.close.astype(float), columns["volume"]
+        columns = _required(bars, "open", "high", "low", "close", "volume") | indicators(bars.close)
+        volume = columns["volume"]
         latest = np.maximum.accumulate(np.where(np.isnan(volume), 0, np.arange(len(bars))))
-        upper, middle, lower = talib.BBANDS(close, 20, 2, 2)
-        columns |= {
-            "volume": np.nan_to_num(volume[latest]),
-            "rsi": talib.RSI(close, 14),
-            "macd": np.nan_to_num(talib.EMA(close, 12) - talib.EMA(close, 26)),
-            "sma": middle,
-            "ema": talib.EMA(close, 20),
-            "upper band": upper,
-            "lower band": lower,
-        }
+        columns |= {"volume": np.nan_to_num(volume[latest]), "macd": np.nan_to_num(columns["macd"])}
         warm = np.arange(len(bars)) >= self.warm_up
         return {name: np.where(warm, column, np.nan) for name, column in columns.items()}
 
@@ -61,3 +66,7 @@ class LeakedTargetDay(Feature):
             for name, column in _required(bars, "open", "high", "low").items()
             for horizon, later in zip(horizons, ahead(column, horizons).T, strict=True)
         }
+
+
+# No recipe file or saved model may name the leak.
+del Feature.kinds[LeakedTargetDay.__name__]
