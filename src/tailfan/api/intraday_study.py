@@ -15,7 +15,7 @@ from tailfan.api.arguments import MOST_HORIZONS, FitKeywords, PathLike
 from tailfan.api.backtest import BacktestResult
 from tailfan.api.intraday import accuracy, days, refits
 from tailfan.api.intraday.trial import Trial, first_origin, run_trial
-from tailfan.api.nmp import with_nmp
+from tailfan.api.nmp import built_in, with_nmp
 from tailfan.api.results import Summary
 from tailfan.api.running import Setup, summary
 from tailfan.core.errors import Failure, FitError, InputError, TailfanError
@@ -23,7 +23,6 @@ from tailfan.data.options import ReadOptions
 from tailfan.data.outside import read_dated
 from tailfan.data.table import Table
 from tailfan.engine import schedule
-from tailfan.features.nmp import outlook
 from tailfan.features.nmp.inputs import Observed
 from tailfan.features.nmp.market import calendar_of
 from tailfan.recipes.catalogue import named
@@ -56,7 +55,7 @@ class IntradayResult(BacktestResult):
         return view.page(self.run, self.tables)
 
     def files(self) -> dict[str, pd.DataFrame | str]:
-        issued = _stacked({bars.symbol: outlook.table(bars) for bars in self.run.panel})
+        issued = _stacked({bars.symbol: built_in(bars) for bars in self.run.panel})
         tables = {f"{name}.csv": self.tables[name] for name in TABLES}
         return {**super().files(), **tables, "volatility.parquet": self.volatility, "nmp.parquet": issued}
 
@@ -68,7 +67,7 @@ def intraday(
     refit: str = "1y",
     implied: Any = None,
     nmp: Any = None,
-    high: str = "volatility",
+    high: str = "price",
     upper: float | None = None,
     out: PathLike | None = None,
     **options: Unpack[FitKeywords],
@@ -77,7 +76,7 @@ def intraday(
 
     `start` defaults to the end of each symbol's first year, and each fit learns from the year before it. `implied` is
     a dated series of implied volatility, and `nmp` a prediction table to use in place of the built-in one. `high` is
-    what the high subset is split on: "volatility" or "price". Without a `limit`, training prices are censored at
+    what the high subset is split on: "price" or "volatility". Without a `limit`, training prices are censored at
     `upper`, or else at their 99th percentile. The other arguments are those of `backtest`.
     """
     first, folder = None if start is None else arguments.date(start), None if out is None else Path(out).expanduser()
@@ -113,7 +112,7 @@ def intraday(
 
 def _design(high: str, upper: float | None, limited: bool) -> Design:
     if high not in ("price", "volatility"):
-        raise InputError(f"--high {high!r} must be volatility or price")
+        raise InputError(f"--high {high!r} must be price or volatility")
     if upper is not None and not 0 < upper < np.inf:
         raise InputError(f"the limits are crossed: --upper {upper:g} must lie above the lower limit, a price of 0")
     if upper is not None and limited:

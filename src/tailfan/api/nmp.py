@@ -4,11 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import pandas as pd
+
 from tailfan.core.bars import Bars
 from tailfan.core.errors import InputError
-from tailfan.data.nmp import read_nmp
+from tailfan.data.nmp import read_nmp, until_end
 from tailfan.data.options import ReadOptions
 from tailfan.features.nmp.given import PredictedBars
+from tailfan.features.nmp.outlook import table as issues
+
+
+def built_in(bars: Bars) -> pd.DataFrame:
+    """The built-in prediction, as a table that `with_nmp` takes. A row is issued when its bar ends."""
+    rows = issues(bars)
+    return rows.assign(issue=rows["issue"] + until_end(bars))
 
 
 def with_nmp(panel: Sequence[Bars], source: Any, options: Mapping[str, Any]) -> list[Bars]:

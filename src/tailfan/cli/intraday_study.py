@@ -18,7 +18,7 @@ def intraday(
     refit: Annotated[str, Option(metavar="PERIOD", help="Such as 6m or never.")] = "1y",
     implied: Annotated[str | None, Option(metavar="FILE", help="Implied volatility to compare with, as VIX.")] = None,
     nmp: Annotated[str | None, Option(metavar="FILE", help="Your own market prediction table.")] = None,
-    high: Annotated[str, Option(metavar="volatility|price", help="What the high subset is split on.")] = "volatility",
+    high: Annotated[str, Option(metavar="price|volatility", help="What the high subset is split on.")] = "price",
     upper: Annotated[float | None, Option(metavar="PRICE", help="Censor training prices here.")] = None,
     **options: Any,
 ) -> None:

@@ -23,6 +23,12 @@ _TIMES = {
 _VALUES = ("price", "return", "volume", "variance")
 
 
+def until_end(bars: Bars) -> np.timedelta64:
+    """The time from an intraday bar's stamp to its end."""
+    assert bars.interval is not None
+    return bars.interval * (not cast(Sessions, bars.calendar).timetable.end_stamped)
+
+
 @dataclass(frozen=True, eq=False)
 class PredictionTable:
     """The rows of `source`, indexed by their number in it. `zones` names each time column's clock, if it has one."""
@@ -50,8 +56,7 @@ class PredictionTable:
         rows = rows.drop_duplicates()
         for row in rows.index[rows.duplicated(["issue", "valid"])][:1]:
             raise InputError(f"{self.source}: row {row} contradicts another with the same issue and valid time")
-        if not timetable.end_stamped:
-            rows["issue"] -= bars.interval
+        rows["issue"] -= until_end(bars)
         # A row that was issued before the first bar has no price to be measured from.
         rows = rows[rows["issue"] >= bars.times[0]]
         spot = bars.traded[np.searchsorted(bars.times, rows["issue"].to_numpy(), side="right") - 1]

@@ -30,7 +30,7 @@ class Design:
     training quantile, at which the censored process's training prices are cut off.
     """
 
-    high: str = "volatility"
+    high: str = "price"
     upper: float | None = None
     cap: float | None = None
 
@@ -41,7 +41,8 @@ class Design:
         return self._chain("gp-cprice", Correction(ArdProcess(), high=self.high), CensoredCurve())
 
     def mlp_cprice(self) -> Pair:
-        return self._chain("mlp-cprice", Correction(Perceptron(11), high=self.high), PlainCurve(Perceptron(8)))
+        """The paper gives its networks no high subset, and they do better without one."""
+        return self._chain("mlp-cprice", Correction(Perceptron(11), high="none"), PlainCurve(Perceptron(8)))
 
     def gp_direct(self) -> Pair:
         features, single = (NmpOutput(self.upper),), Correction(ArdProcess(), hours=0.0, high="none")

@@ -53,7 +53,7 @@ def outlook(bars: Bars, horizons: tuple[int, ...]) -> Outlook:
 
 
 def table(bars: Bars) -> pd.DataFrame:
-    """The built-in prediction in the form of a user's table: every issue, through the next trading day."""
+    """The built-in prediction at every issue, through the next trading day. Both times are stamps of bars."""
     market, parts = Market(bars), []
     issued = market.rows[market.ready[market.rows] & (market.rows[market.latest[market.rows]] == market.rows)]
     for step in market.steps(2 * market.calendar.slot_count):

@@ -13,8 +13,9 @@ from tailfan.models.chain.learners import Arrays, Learner
 
 Error = Literal["price", "variance"]
 FEWEST_HIGH = 200
+CLIP = 0.002
 # The number of neighbouring bars whose errors in volatility are worth one independent error.
-CLUSTER = {"short": 2.0, "long": 4.0, "high": 8.0}
+CLUSTER = {"short": 2.0, "long": 4.0, "high": 20.0}
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Correction(Part):
     learner: Learner
     hours: float = 3.0
     history: bool = True
-    high: str = "volatility"
+    high: str = "price"
     quantile: float = 0.8
 
     def __post_init__(self) -> None:
@@ -41,7 +42,7 @@ class Correction(Part):
         labels = (leads["_miss"] if error == "variance" else leads["_label"] - leads["nmp return"]).astype(float)
         # The median is taken out, and the rest held in, so that a few wild bars do not set the correction.
         centre = float(np.median(labels)) if error == "variance" else 0.0
-        left = np.clip(labels - centre, *np.quantile(labels - centre, [0.002, 0.998]))
+        left = np.clip(labels - centre, *np.quantile(labels - centre, [CLIP, 1 - CLIP]))
         threshold = np.quantile(self._height(leads), self.quantile)
         arrays, total = {"centre": np.array([centre]), "threshold": np.array([threshold])}, np.zeros(len(leads))
         for name, rows, inputs in self._subsets(leads, threshold):

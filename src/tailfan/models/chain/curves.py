@@ -1,7 +1,7 @@
 """The second stage: from the corrected price and the volume to the return."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
@@ -13,6 +13,8 @@ from tailfan.models.chain.learners import Arrays, Learner, moments, scaled
 from tailfan.models.gp import posterior
 from tailfan.models.gp.model import FREE, SCEPTICAL
 from tailfan.models.gp.posterior import Posterior
+
+DOUBTFUL = replace(SCEPTICAL, least_noise=1000.0)
 
 
 class Curve(Part, ABC):
@@ -35,13 +37,13 @@ class Curve(Part, ABC):
 class CensoredCurve(Curve):
     """The censored Gaussian process, on up to `rows` rows. Without `censoring`, a limit is taken for an outcome.
 
-    Returns are nearly all noise, so the signal gets at most 1% of the variance unless more raises the log evidence by
+    Returns are nearly all noise, so the signal gets at most 0.1% of the variance unless more raises the log evidence by
     `surprise`.
     """
 
     censoring: bool = True
     rows: int = 500
-    surprise: float = 6.0
+    surprise: float = 10.0
 
     def fit(self, inputs: np.ndarray, labels: np.ndarray, sides: np.ndarray, overlap: float, seed: int) -> Arrays:
         size = int(np.clip(len(labels) / overlap, 3 * FEWEST_ROWS, self.rows))
@@ -50,7 +52,7 @@ class CensoredCurve(Curve):
         data = scaled(inputs[used], scaler), labels[used].clip(-wildest, wildest), sides[used] * self.censoring
         if np.count_nonzero(data[2] == 0) < FEWEST_ROWS / 2:
             raise FitError("nearly every training price lay at a limit")
-        sceptical, free = (posterior.fit(*data, search=search, seed=seed) for search in (SCEPTICAL, FREE))
+        sceptical, free = (posterior.fit(*data, search=search, seed=seed) for search in (DOUBTFUL, FREE))
         return scaler | (free if free.evidence > sceptical.evidence + self.surprise else sceptical).arrays()
 
     def predict(self, arrays: Arrays, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

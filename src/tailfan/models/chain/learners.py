@@ -56,8 +56,8 @@ def scaled(inputs: np.ndarray, scaler: Arrays) -> np.ndarray:
 class ArdProcess(Learner):
     """A Gaussian process with a length for each input, which keeps the inputs that have `least` of the relevance.
 
-    The kernel is learned through `search_anchors` inducing rows, from as many rows as there are independent
-    outcomes. The process then sees every row through `anchors`, with the noise raised to match their overlap.
+    The kernel is learned through `search_anchors` inducing rows, from up to `search_rows` rows.
+    The process then sees every row through `anchors`, with the noise raised to match their overlap.
     """
 
     anchors: int = 100
@@ -70,8 +70,9 @@ class ArdProcess(Learner):
         self, inputs: np.ndarray, labels: np.ndarray, folds: list[slice], overlap: float, random: np.random.Generator
     ) -> tuple[Arrays, np.ndarray]:
         order = random.permutation(len(labels))
-        sample = order[: int(np.clip(len(labels) / overlap, 20, self.search_rows))]
-        found = inducing.learn(inputs[order[-self.search_anchors :]], inputs[sample], labels[sample], self.evaluations)
+        sample = order[: self.search_rows]
+        data = inputs[sample], labels[sample], max(1.0, overlap * len(sample) / len(labels))
+        found = inducing.learn(inputs[order[-self.search_anchors :]], *data, self.evaluations)
         relevances = inputs.std(axis=0) / found.lengths
         relevances /= max(relevances.sum(), 1e-12)
         kept = np.flatnonzero(relevances >= min(self.least, relevances.max()))

@@ -1,7 +1,7 @@
 """An ARD process for tens of thousands of rows, which it sees through a few inducing rows (Titsias, 2009)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -70,18 +70,26 @@ def _pull(weights: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarra
     return weights.sum(axis=1) @ left**2 + weights.sum(axis=0) @ right**2 - 2 * (left * (weights @ right)).sum(axis=0)
 
 
-def learn(anchors: np.ndarray, inputs: np.ndarray, labels: np.ndarray, evaluations: int) -> Kernel:
-    """The ARD kernel with the greatest bound, for inputs and labels of about unit size."""
+def learn(anchors: np.ndarray, inputs: np.ndarray, labels: np.ndarray, overlap: float, evaluations: int) -> Kernel:
+    """The ARD kernel with the greatest bound, for inputs and labels of about unit size.
+
+    Where `overlap` rows are worth one independent one, the likelihood is taken to the power 1 / `overlap`. That is a
+    Gaussian with `overlap` times the noise, and a constant that depends on the noise alone.
+    """
 
     def kernel(point: np.ndarray) -> Kernel:
-        return Kernel(np.exp(point[:-2]), *np.exp(point[-2:]))
+        return Kernel(np.exp(point[:-2]), np.exp(point[-2]), overlap * np.exp(point[-1]))
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = bound(kernel(point), anchors, inputs, labels)
-        return -value / len(labels), -gradient / len(labels)
+        gradient[-1] += surplus
+        return -(value + surplus * point[-1] - offset) / independent, -gradient / independent
 
-    width = inputs.shape[1]
+    width, independent = inputs.shape[1], len(labels) / overlap
+    surplus = (len(labels) - independent) / 2
+    offset = -surplus * np.log(2 * np.pi * overlap)
     start = np.log([*[2 * np.sqrt(width)] * width, 0.3, 0.8])
     limits = np.log([*[(SHORTEST, LONGEST)] * width, (1e-4, 30.0), (1e-3, 10.0)])
     options = {"maxfun": evaluations, "ftol": 2e-5}
-    return kernel(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=limits, options=options).x)
+    found = kernel(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=limits, options=options).x)
+    return replace(found, noise=found.noise / overlap)

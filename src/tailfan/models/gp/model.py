@@ -14,6 +14,7 @@ from tailfan.models.gp import posterior
 from tailfan.models.gp.kernel import Kernel
 from tailfan.models.gp.posterior import MOST_ROWS, Posterior
 from tailfan.models.gp.search import Search
+from tailfan.models.gp.sparse import SparseGP
 
 FEWEST_ROWS = 10
 # At lengths well under the distance between rows, signal cannot be told from noise.
@@ -94,11 +95,14 @@ class ExactGP(HorizonGP):
 class RecentGP(HorizonGP):
     """The same kernel on the latest features, for returns in units of their volatility.
 
-    It learns from the latest `rows` labels that do not overlap, since overlapping ones share their noise and a
+    It learns from labels that do not overlap, since overlapping ones share their noise and a
     process would take that for signal. Labels are held within `clip` times their root mean square, so that one crash
     does not move the mean. Returns are nearly all noise, so the signal gets at most 1% of the variance unless more
     raises the log evidence by `surprise`. The kernel is then scaled to the mean square of all labels, drawn towards
     1 with the weight of `trust` independent ones.
+
+    Exact inference is cubic, so with more than `rows` such labels it hands all of them to `SparseGP`. The diagnostic
+    "inference" says which it was.
     """
 
     rows: int = 1000
@@ -109,8 +113,17 @@ class RecentGP(HorizonGP):
     def inputs(self, windows: Windows) -> np.ndarray:
         return windows.latest()
 
+    def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
+        if max(len(_apart(train, column)) for column in range(train.labels.shape[1])) > min(self.rows, MOST_ROWS):
+            return SparseGP().fit(train, validation, seed)
+        state = super().fit(train, validation, seed)
+        return replace(state, diagnostics={"inference": "exact", **state.diagnostics})
+
+    def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
+        return (SparseGP() if "anchors" in state.arrays else super()).predict(state, windows, seed)
+
     def learn(self, train: Examples, column: int, seed: int) -> Posterior:
-        used, labels = _apart(train, column)[-self.rows :], train.labels[:, column]
+        used, labels = _apart(train, column), train.labels[:, column]
         bound = self.clip * np.sqrt(np.nanmean(labels**2))
         labels, inputs = labels.clip(-bound, bound), self.inputs(train.windows)[used]
         data = inputs, labels[used], train.censored[used, column]
