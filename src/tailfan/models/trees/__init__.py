@@ -1,0 +1,1 @@
+"""Tree ensembles that forecast the size of a move."""
