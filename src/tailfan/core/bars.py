@@ -61,7 +61,7 @@ class Bars:
     and dividends; `traded` is the close as it traded, from which forecasts are quoted. A column that the input
     lacks is None, and an unknown volume is NaN. `interval` is None for daily bars. `limit` is the venue's daily
     price limit as a fraction. `outside` holds each outside series' latest value known at each bar, NaN before the
-    first; `trades` is the count of trades.
+    first; `trades` is the count of trades. `events` holds, by kind, sorted dates that were announced ahead.
     """
 
     symbol: str
@@ -75,6 +75,7 @@ class Bars:
     volume: np.ndarray | None = None
     trades: np.ndarray | None = None
     outside: Mapping[str, np.ndarray] = field(default_factory=dict)
+    events: Mapping[str, np.ndarray] = field(default_factory=dict)
     interval: np.timedelta64 | None = None
     zone: str | None = None
     limit: float | None = None

@@ -20,9 +20,12 @@ class Activity:
     """The size of each bar's move, with the time of day's `profile` taken out of intraday bars.
 
     `close` is the size of the return, and `path` the true range, rescaled to the same average. `usual` is their slow
-    average, and `level` the size to expect next.
+    average, and `level` the size to expect next. `day` and `next_day` number the dates of each bar and, by the
+    calendar, of the next.
     """
 
+    day: np.ndarray
+    next_day: np.ndarray
     clock: Clock | None
     profile: np.ndarray
     season: np.ndarray
@@ -55,7 +58,10 @@ def activity(bars: Bars) -> Activity:
         path = span * usual / (smooth(span, _LONG) + _FLOOR)
     mixed = 0.25 * close + 0.75 * path
     level = 0.2 * smooth(mixed, 2) + 0.35 * smooth(mixed, 8) + 0.35 * smooth(mixed, 40) + 0.1 * usual
-    return Activity(clock, profile, season, close, path, usual, level)
+    day, next_day = (
+        times.astype("datetime64[D]").astype(int) for times in (bars.times, bars.calendar.shift(bars.times, 1))
+    )
+    return Activity(day, next_day, clock, profile, season, close, path, usual, level)
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,10 @@ class ScaledReturn(Target):
 
 @dataclass(frozen=True)
 class Volatility(Feature):
-    """Log ratios of trailing move sizes to the expected one, and recent returns in units of it."""
+    """Log ratios of trailing move sizes to the expected one, and the symbol's own record against that expectation.
+
+    The record does the work of a per-symbol offset in a pooled model, and needs no refit for a new symbol.
+    """
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
         moves = activity(bars)
@@ -80,15 +89,24 @@ class Volatility(Feature):
         def ratio(size: np.ndarray) -> np.ndarray:
             return np.log((size / moves.level + 0.1) / 1.1)
 
-        scaled = np.clip(moves.scaled(bars.returns), -5, 5)
         columns = {"usual": 2 * ratio(moves.usual), "range": 2 * ratio(moves.path)}
-        columns |= {f"range {life}": 4 * ratio(smooth(moves.path, life)) for life in (1.5, 5, 20, 100)}
-        columns |= {f"move {life}": 3 * ratio(smooth(moves.close, life)) for life in (3, 20)}
-        columns |= {"return": scaled, "size": np.abs(scaled) - 0.7}
-        columns |= {f"trend {life}": np.clip(1.7 * life**0.5 * smooth(scaled, life), -4, 4) for life in (3, 15, 100)}
-        if bars.open is not None:
-            gap = np.clip(moves.scaled(np.log(bars.open / lagged(bars.close))), -2, 2)
-            columns |= {"gap": 2 * gap, "gap size": 2 * np.abs(gap) - 0.5}
-        if bars.high is not None and bars.low is not None:
-            columns["close in range"] = np.clip(moves.scaled(np.log(bars.close**2 / (bars.high * bars.low))), -4, 4)
+        columns |= {f"range {life}": 4 * ratio(smooth(moves.path, life)) for life in (5, 20, 100)}
+        columns["move 3"] = 3 * ratio(smooth(moves.close, 3))
+        columns["size"] = np.minimum(moves.close / (DEVIATION * moves.level), 5) - 0.7
+        columns["level"] = 2 * np.log(moves.level / 0.014 * (moves.clock.slots**0.5 if moves.clock else 1)).clip(
+            -1.5, 1.5
+        )
+        if bars.high is not None and bars.low is not None and not moves.clock:
+            # Movement within the day lasts, while a gap mostly does not.
+            span = np.log(bars.high / bars.low)
+            within = np.log(span / (smooth(span, _LONG) + _FLOOR) + 0.1)
+            base = np.log(moves.usual / moves.level)
+            columns |= {f"within {life}": 3 * (smooth(within, life) + base).clip(-2, 2) for life in (0.5, 2, 40)}
+        surprise = np.minimum(moves.close / lagged(moves.level), 8)
+        month = np.abs(np.log(bars.close / lagged(bars.close, 20))) / (lagged(moves.level, 20) * 20**0.5)
+        months = np.log((smooth(np.minimum(month, 6), 400) + 0.3) / (smooth(surprise, 400) + 0.3))
+        # A record of a few weeks is mostly noise.
+        trust = 1 - 1 / (1 + np.arange(len(bars)) / 250)
+        columns["record"] = np.nan_to_num(15 * trust * np.log((smooth(surprise, 150) + 0.5) / 1.5)).clip(-4, 4)
+        columns["record over months"] = np.nan_to_num(10 * trust * months).clip(-4, 4)
         return columns

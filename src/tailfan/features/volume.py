@@ -1,6 +1,7 @@
 """Trading volume against its own past."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tailfan.core.model import Feature
 from tailfan.features.volatility import activity
 
 
+@lru_cache(maxsize=1)
 def abnormal_volume(bars: Bars) -> np.ndarray:
     """Log volume less its trailing mean, over its typical size; 0 where there is no volume."""
     if bars.volume is None:
@@ -23,8 +25,9 @@ def abnormal_volume(bars: Bars) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Volume(Feature):
-    """Abnormal volume in the latest bar and in the last few."""
+    """Abnormal volume in the latest bar and in the last few, and the return that it came with."""
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
         abnormal = abnormal_volume(bars)
-        return {"volume": abnormal, "volume 3": 1.5 * smooth(abnormal, 3)}
+        signed = 0.5 * abnormal * activity(bars).scaled(bars.returns).clip(-3, 3)
+        return {"volume": abnormal, "volume 3": 1.5 * smooth(abnormal, 3), "return on volume": signed}

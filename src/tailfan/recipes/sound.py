@@ -3,26 +3,41 @@
 from dataclasses import replace
 
 from tailfan.core.recipe import Calibration, Member, Recipe
-from tailfan.features.calendar import Recurrence, Timing
+from tailfan.features.calendar import Timing
+from tailfan.features.events import Events, Recurrence
 from tailfan.features.outside import Outside
+from tailfan.features.trend import Trend
 from tailfan.features.volatility import ScaledReturn, Volatility
 from tailfan.features.volume import Volume
 from tailfan.recipes.baselines import garch
 
-FEATURES = (Volatility(), Volume(), Timing(), Recurrence(), Outside())
-MARKET = ("range", "range 5", "range 20", "usual", "return", "trend 3", "trend 15", "volume")
+FEATURES = (Volatility(), Trend(), Volume(), Timing(), Recurrence(), Events(), Outside())
+MARKET = ("range", "range 5", "usual", "trend 3", "trend 15", "volume")
+# Small short-term effects that had the same sign in four markets before 2015. One share's history is too short to
+# find them, so the prior starts there, and the data may overrule it.
+LEANINGS = (
+    ("return", 0.2, 0.0),
+    ("return before", -0.15, -0.1),
+    ("echo", 0.1, 0.0),
+    ("close in range", -0.2, -0.05),
+    ("closes in range", -0.4, -0.3),
+    ("edge echo", 0.2, 0.05),
+    ("turn of the month", 0.2, 0.3),
+)
 
 
 def bnn() -> Recipe:
     from tailfan.models.neural.bnn import BayesianNetwork
 
-    member = Member(BayesianNetwork(), FEATURES, ScaledReturn(), pooled=True, market=MARKET, compact=True)
+    member = Member(
+        BayesianNetwork(leanings=LEANINGS), FEATURES, ScaledReturn(), pooled=True, market=MARKET, compact=True
+    )
     return Recipe("bnn", (member,), Calibration())
 
 
 def ensemble() -> Recipe:
     network, baseline = bnn().members[0], garch().members[0]
-    members = replace(network, weight=(0.85, 0.8, 0.75)), replace(baseline, weight=(0.15, 0.2, 0.25))
+    members = replace(network, weight=(0.92, 0.87, 0.82)), replace(baseline, weight=(0.08, 0.13, 0.18))
     return Recipe("ensemble", members, Calibration())
 
 
@@ -35,5 +50,7 @@ def gp() -> Recipe:
 def lstm() -> Recipe:
     from tailfan.models.neural.lstm import Lstm
 
-    member = Member(Lstm(), (Volatility(), Volume(), Timing(), Outside()), ScaledReturn(), pooled=True, window=20)
+    member = Member(
+        Lstm(), (Volatility(), Trend(), Volume(), Timing(), Events(), Outside()), ScaledReturn(), pooled=True, window=20
+    )
     return Recipe("lstm", (member,), Calibration())
