@@ -51,8 +51,12 @@ class Calibration(Part):
 
 @dataclass(frozen=True)
 class Recipe(Part):
-    """Members whose quantiles are averaged by weight, and then calibrated."""
+    """Members whose quantiles are averaged by weight, and then calibrated.
+
+    `tuned_until` is the last date, as 2015-01-31, whose prices helped to choose the settings.
+    """
 
     name: str
     members: tuple[Member, ...]
     calibration: Calibration | None = None
+    tuned_until: str | None = None

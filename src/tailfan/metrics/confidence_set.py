@@ -10,8 +10,8 @@ def mean_errors(losses: np.ndarray, horizon: int) -> np.ndarray:
     """Bootstrap draws of the error in each column's mean, as (draws, columns), for rows in time order.
 
     Rows are drawn in circular blocks of three horizons, and at least the cube root of their count, so that forecasts
-    which overlap stay together. A few blocks understate the variance and say little about it, so the draws are widened
-    to follow Student's t. The draws are the same on every call.
+    which overlap stay together. Blocks still lose some variance at their ends, and a few say little about it, so the
+    draws are widened for the first and follow Student's t for the second. They are the same on every call.
     """
     count, rng = len(losses), np.random.default_rng(0)
     length = min(max(3 * horizon, int(np.ceil(count ** (1 / 3)))), count // 2)
@@ -20,7 +20,8 @@ def mean_errors(losses: np.ndarray, horizon: int) -> np.ndarray:
     starts = rng.integers(count, size=(DRAWS, blocks), dtype=np.int32)
     sums = np.column_stack([column[starts].sum(axis=1) for column in (running[length:] - running[:count]).T])
     freedom = 1.5 * (count / length - 1)
-    widening = np.sqrt(freedom / rng.chisquare(freedom, (DRAWS, 1)) / (1 - (length + horizon / 3) / count))
+    kept = (1 - length / count) * (1 - (horizon - 1 / horizon) / (3 * length))
+    widening = np.sqrt(freedom / rng.chisquare(freedom, (DRAWS, 1)) / kept)
     return sums * widening / np.sqrt(blocks * length * count)
 
 
@@ -49,7 +50,7 @@ def confidence_set(table: pd.DataFrame, loss: str = "crps_return") -> pd.Series:
 
     Symbols that share a date share its news, so the losses are first averaged by date.
     """
-    known, found = table.loc[table[loss].notna(), ["horizon", "model", "symbol", "origin", loss]], {}
+    known, found = table.loc[table[loss].notna(), ["horizon", "model", "symbol", "origin", loss]], dict[tuple, float]()
     for horizon, rows in known.groupby("horizon"):
         (models, names), (symbols, _) = pd.factorize(rows["model"], sort=True), pd.factorize(rows["symbol"])
         dates, stamps = pd.factorize(rows["origin"], sort=True)

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from tailfan.core.errors import InputError
 from tailfan.core.model import Part
 from tailfan.core.recipe import Recipe
 from tailfan.recipes import catalogue
+from tailfan.recipes.settings import checked
 
 
 def to_plain(value: Any) -> Any:
@@ -29,11 +31,10 @@ def from_plain(value: Any) -> Any:
         return tuple(from_plain(item) for item in value)
     if not isinstance(value, dict):
         return value
-    kind = _kind(str(value.get("kind")))
-    try:
-        return kind(**{name: from_plain(one) for name, one in value.items() if name != "kind"})
-    except TypeError as error:
-        raise InputError(f"bad settings for {kind.__name__}: {error}") from error
+    if "kind" not in value:
+        raise InputError('every table needs a kind, as in kind = "Member"')
+    kind = _kind(str(value["kind"]))
+    return checked(kind, {name: from_plain(one) for name, one in value.items() if name != "kind"})
 
 
 def _kind(name: str) -> type[Part]:
@@ -42,7 +43,8 @@ def _kind(name: str) -> type[Part]:
             break
         catalogue.named(model)
     if name not in Part.kinds:
-        raise InputError(f"unknown kind {name!r}; if it is a class of your own, import it first")
+        guess = "".join(f" (did you mean {match}?)" for match in get_close_matches(name, Part.kinds, 1))
+        raise InputError(f"unknown kind {name!r}{guess}; if it is a class of your own, import it first")
     return Part.kinds[name]
 
 
@@ -56,7 +58,7 @@ def read_recipe(path: Path) -> Recipe:
         recipe = from_plain(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not a recipe: {error}") from error
     if not isinstance(recipe, Recipe):
         raise InputError(f"{path}: not a recipe: its kind is {type(recipe).__name__}")

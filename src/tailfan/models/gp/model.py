@@ -1,7 +1,7 @@
 """The Gaussian process as a model: on whole windows as the daily paper has it, and on recent returns."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class RecentGP(HorizonGP):
     raises the log evidence by `surprise`. The kernel is then scaled to the mean square of all labels, drawn towards
     1 with the weight of `trust` independent ones.
 
-    Exact inference is cubic, so with more than `rows` such labels it hands all of them to `SparseGP`. The diagnostic
+    Exact inference is cubic, so with more than `rows` such labels it hands all of them to `sparse`. The diagnostic
     "inference" says which it was.
     """
 
@@ -109,18 +109,21 @@ class RecentGP(HorizonGP):
     clip: float = 5.0
     surprise: float = 12.0
     trust: float = 20.0
+    sparse: SparseGP = field(default_factory=SparseGP)
 
     def inputs(self, windows: Windows) -> np.ndarray:
         return windows.latest()
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
         if max(len(_apart(train, column)) for column in range(train.labels.shape[1])) > min(self.rows, MOST_ROWS):
-            return SparseGP().fit(train, validation, seed)
+            return self.sparse.fit(train, validation, seed)
         state = super().fit(train, validation, seed)
         return replace(state, diagnostics={"inference": "exact", **state.diagnostics})
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
-        return (SparseGP() if "anchors" in state.arrays else super()).predict(state, windows, seed)
+        if "anchors" in state.arrays:
+            return self.sparse.predict(state, windows, seed)
+        return super().predict(state, windows, seed)
 
     def learn(self, train: Examples, column: int, seed: int) -> Posterior:
         used, labels = _apart(train, column), train.labels[:, column]

@@ -64,7 +64,7 @@ class Transformer(Model):
         return {name: prior.astype(np.float32) for name, prior in (priors | {"head": head}).items()}
 
     def _outputs(self, units: Weights, inputs: jax.Array, horizons: jax.Array) -> jax.Array:
-        priors = self._priors(*inputs.shape[1:], len(horizons))  # type: ignore[call-arg, arg-type]
+        priors = self._priors(inputs.shape[1], inputs.shape[2], len(horizons))
         weights = {name: units[name] * prior for name, prior in priors.items()}
         tokens = dense(weights["embed"], inputs) + weights["position"]
         for layer in range(self.layers):
