@@ -13,15 +13,15 @@ import numpy as np
 
 from tailfan.core.model import Model, Prediction, State
 from tailfan.core.windows import Examples, Windows
-from tailfan.models.neural import noise, variational
+from tailfan.models.neural import noise
 from tailfan.models.neural.compiler import apart
 from tailfan.models.neural.passes import from_passes
 from tailfan.models.neural.sequences import Batch, descend, each_window, shuffled
 from tailfan.models.neural.variational import Layer
 
 # Each step reads its normal numbers from one long table, starting at one of this many places at random. Making them
-# afresh would cost more than all the rest of the step.
-_OFFSETS = 2**20
+# afresh would cost more than all the rest of the step, and a longer table would not stay in the processor's cache.
+_OFFSETS = 2**17
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,17 @@ class PaperBnn(Model):
         return Layer(learnt.mean, learnt.log_sd + math.log(self.initial_sd))
 
     def loss(self, learnt: Layer, batch: Batch, count: jax.Array, normals: jax.Array) -> jax.Array:
-        """Minus the ELBO (equation 6) for each of `count` training windows, up to a constant."""
-        posterior, keys = self._posterior(learnt), noise.bits(batch.key, (len(self.hidden) + 1,))
-        normal = apart(jax.lax.dynamic_slice_in_dim(normals, keys[-1] % _OFFSETS, len(posterior.mean)))
-        outputs = self._network(variational.draw(posterior, normal), batch.inputs, batch.labels.shape[1], keys)
+        """Minus the ELBO (equation 6) for each of `count` training windows, up to a constant.
+
+        The draw and the divergence from the prior (equation 5) share one `exp`, for speed.
+        """
+        (mean, log_sd), keys = self._posterior(learnt), noise.bits(batch.key, (len(self.hidden) + 1,))
+        normal = apart(jax.lax.dynamic_slice_in_dim(normals, keys[-1] % _OFFSETS, len(mean)))
+        sd = apart(jnp.exp(log_sd))
+        outputs = self._network(mean + sd * normal, batch.inputs, batch.labels.shape[1], keys)
         misfit = (outputs - batch.filled) ** 2 / (2 * self.noise_sd**2)
-        return batch.average(misfit) + self.kl_weight / count * variational.divergence(posterior, self.prior_sd)
+        divergence = jnp.sum((sd**2 + mean**2) / (2 * self.prior_sd**2) - log_sd)
+        return batch.average(misfit) + self.kl_weight / count * divergence
 
     def _passes(self, inputs: jax.Array, draws: jax.Array, horizons: jax.Array) -> jax.Array:
         return jax.lax.map(lambda draw: self._network(draw, inputs, len(horizons), None), draws).transpose(1, 2, 0)
