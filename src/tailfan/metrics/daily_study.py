@@ -42,7 +42,7 @@ def significance(table: pd.DataFrame) -> pd.DataFrame:
     """
     known = table[table["actual"].notna()]
     known = known.assign(mae=(known["actual"] - known["q0.5"]).abs())
-    made = {}
+    made: dict[str, pd.Series] = {}
     for name, loss in (("mae", "mae"), ("crps", "crps_return")):
         tests = against_baselines(known, by_symbol=True, loss=loss).reindex(columns=["ratio_naive", "p_naive"])
         ratio, p = tests["ratio_naive"], tests["p_naive"]

@@ -40,7 +40,7 @@ _ERRORS: Columns = {name: (name.upper(), price) for name in ERRORS}
 _INTERVALS: Columns = {"picp": ("PICP", "{:.3f}"), "mpiw": ("MPIW", price)}
 _RATIO: Columns = {"mae_ratio": ("MAE ratio", "{:.3f}")}
 _TESTS: Columns = {
-    f"{loss}_{figure}": (f"{loss.upper()} {heading}", form)  # type: ignore[misc]
+    f"{loss}_{figure}": (f"{loss.upper()} {heading}", form)
     for loss in ("mae", "crps")
     for figure, heading, form in (("ratio", "ratio", "{:.3f}"), ("p", "p", p_value), ("holm", "Holm p", p_value))
 }
@@ -68,8 +68,12 @@ _SPREAD: Columns = {
     **{f"{key}_{name}": (f"{key.upper()} {name}", price) for key in ("rmse", "mpiw") for name in ("mean", "std")},
     **{f"picp_{name}": (f"PICP {name}", "{:.3f}") for name in ("min", "max")},
 }
-_LEAKS: Columns = {"look_ahead": ("look-ahead", lambda leaky: "YES" if leaky else "no")} | _ERRORS | _RATIO  # type: ignore[assignment]
-_LEAKS["correlation"] = ("move correlation", "{:.2f}")
+_LEAKS: Columns = {
+    "look_ahead": ("look-ahead", lambda leaky: "YES" if leaky else "no"),
+    **_ERRORS,
+    **_RATIO,
+    "correlation": ("move correlation", "{:.2f}"),
+}
 
 
 def _scores(tables: Tables) -> pd.DataFrame:
@@ -101,7 +105,7 @@ def summary(run: Run, tables: Tables) -> list[str | pd.DataFrame]:
 
 def _figures(bars: Bars, known: pd.DataFrame, tables: Tables, shown: int) -> list[Section]:
     split = tables["split"].set_index("symbol").loc[bars.symbol]
-    matrix = tables["correlations"].set_index(["symbol", "variable"]).pipe(lambda all: all.xs(bars.symbol))
+    matrix = tables["correlations"].set_index(["symbol", "variable"]).xs(bars.symbol)
     heat = charts.correlations(bars.symbol, matrix[matrix.index])
     sections = [
         Section("Figure 1 and Figure 2: closing price", charts=[charts.history(bars, split, 2 * shown)]),
