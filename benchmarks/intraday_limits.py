@@ -9,22 +9,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tailfan.core.filters import lagged
+from tailfan.core.filters import lagged, smooth
 from tailfan.core.limits import bounds
 from tailfan.data.load import load
 from tailfan.engine.limits import censoring
-from tailfan.features.volatility import ScaledReturn, Volatility
+from tailfan.features.volatility import ScaledReturn
 from tailfan.models.gp import posterior
 from tailfan.models.gp.model import FREE
 from tailfan.models.gp.tobit import Limits, Tobit
 
-INPUTS = ("return", "trend 3", "range", "usual")
-
 
 def scores(bars, start, rows):
     """Each way of treating limit days, fitted once on the `rows` days before `start` and scored on every later day."""
-    columns, scale = Volatility().columns(bars, (1,)), ScaledReturn().scale(bars, (1,))[:, 0]
-    inputs = np.column_stack([columns[name] for name in INPUTS])
+    scale = ScaledReturn().scale(bars, (1,))[:, 0]
+    moves = np.clip(bars.returns / lagged(scale), -5, 5)
+    inputs = np.column_stack([moves, 3 * smooth(moves, 3), 3 * np.log(scale / smooth(scale, 250))])
     outcomes, sides = lagged(bars.returns[::-1])[::-1], censoring(bars, (1,))[:, 0]
     lower, upper = (bound[:, 0] for bound in bounds(bars, (1,)))
     labels = np.select([sides > 0, sides < 0], [upper, lower], outcomes) / scale

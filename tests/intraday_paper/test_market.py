@@ -66,11 +66,16 @@ def test_parkinsons_estimate(frame):
     np.testing.assert_allclose(market.realised(read(frame)), expected)
 
 
+def test_ranges_that_copy_the_close_count_as_none(frame):
+    bars = read(frame.assign(**dict.fromkeys(("open", "high", "low"), frame["close"])))
+    np.testing.assert_allclose(market.realised(bars)[1:], np.log(frame["close"]).diff().abs()[1:])
+
+
 def test_the_prediction_is_issued_by_four_and_a_missing_bar_is_seen_only_afterwards(frame):
-    bars = read(frame.assign(date=frame["date"] + pd.Timedelta("1h")).drop(index=13 * 20 + 10))
-    rows, latest = market.issues(bars)
+    bars = read(frame.assign(date=frame["date"] + pd.Timedelta("1h")))
+    rows, _ = market.issues(bars)
     ends = pd.DatetimeIndex(bars.calendar.ends(bars.times[rows])).strftime("%H:%M")
-    assert len(rows) == 60 and set(ends) <= {"16:00", "15:30"}
+    assert len(rows) == 60 and set(ends) == {"16:00"} and rows[0] < 12
     bars = read(frame.drop(index=13 * 20 + 12))
     rows, latest = market.issues(bars)
     assert rows[20] == 13 * 20 + 11 and list(latest[rows[20] : rows[20] + 2]) == [19, 20]

@@ -23,7 +23,7 @@ from tailfan.data.options import ReadOptions
 from tailfan.data.outside import read_dated
 from tailfan.data.table import Table
 from tailfan.engine import schedule
-from tailfan.features.nmp.inputs import Observed
+from tailfan.engine.inputs import compute
 from tailfan.features.nmp.market import calendar_of
 from tailfan.recipes.catalogue import named
 from tailfan.recipes.intraday_paper import Design
@@ -85,29 +85,36 @@ def intraday(
     if folder:
         check_folder(folder, [*runs.FILES, *(f"{name}.csv" for name in TABLES), "volatility.parquet", "nmp.parquet"])
     setup = _read(source, design, nmp, options)
-    series = _implied(implied, setup, first)
-    trials, failures = _trials(setup, design, first, refit)
-    with threadpool_limits(1):
-        seed = options.get("seed", 0)
-        own = {trial.bars.symbol: _tables(trial, design, series.get(trial.bars.symbol), seed) for trial in trials}
-        names = dict.fromkeys(["metrics", *TABLES])
-        tables = {name: _stacked({symbol: made.get(name) for symbol, made in own.items()}) for name in names}
-        tables["transfer"] = refits.transfer(trials, design.gp_cprice(), seed)
-    files = reading.described([one for one in (implied, nmp) if one is not None], {})["sources"]
-    chosen = {"start": str(min(trial.start for trial in trials)), "refit": refit, "high": high, "upper": upper}
-    run = replace(
-        trials[0].run,
-        settings={**setup.settings, **chosen, "horizons": setup.horizons, "implied and nmp": files},
-        panel=[trial.bars for trial in trials],
-        table=pd.concat([trial.run.table for trial in trials], ignore_index=True),
-        failures=[*failures, *(failure for trial in trials for failure in trial.run.failures)],
-        notes=[note for trial in trials for note in trial.run.notes],
-        fits=[fit for trial in trials for fit in trial.run.fits],
-    )
-    result = IntradayResult(run, pd.concat([trial.volatility for trial in trials], ignore_index=True), tables)
+    files = {"implied": implied, "nmp": nmp}
+    named_files = {name: reading.described(arguments.listed(one), {})["sources"] for name, one in files.items()}
+    settings = {**setup.settings, "horizons": setup.horizons, "refit": refit, "high": high, "upper": upper}
+    setup = replace(setup, settings=settings | named_files)
+    result = _study(setup, design, first, refit, _implied(implied, setup, first))
     if folder:
         write_folder(folder, result.files())
     return result
+
+
+def _study(
+    setup: Setup, design: Design, start: np.datetime64 | None, refit: str, implied: Mapping[str, Table]
+) -> IntradayResult:
+    trials, failures = _trials(setup, design, start, refit)
+    seed, parts = setup.options.get("seed", 0), [trial.run for trial in trials]
+    with threadpool_limits(1):
+        own = {trial.bars.symbol: _tables(trial, design, implied.get(trial.bars.symbol), seed) for trial in trials}
+        names = ("metrics", *TABLES)
+        tables = {name: _stacked({symbol: made.get(name) for symbol, made in own.items()}) for name in names}
+        tables["transfer"] = refits.transfer(trials, design.gp_cprice(), seed)
+    run = replace(
+        parts[0],
+        settings={**setup.settings, "start": str(min(trial.start for trial in trials))},
+        panel=[trial.bars for trial in trials],
+        table=pd.concat([part.table for part in parts], ignore_index=True),
+        failures=[*failures, *(failure for part in parts for failure in part.failures)],
+        notes=[note for part in parts for note in part.notes],
+        fits=[fit for part in parts for fit in part.fits],
+    )
+    return IntradayResult(run, pd.concat([trial.volatility for trial in trials], ignore_index=True), tables)
 
 
 def _design(high: str, upper: float | None, limited: bool) -> Design:
@@ -162,7 +169,8 @@ def _trials(setup: Setup, design: Design, start: np.datetime64 | None, refit: st
     trials, failures = [], []
     for bars in setup.panel:
         try:
-            Observed().columns(bars, (1,))
+            if isinstance(inputs := compute(setup.recipes[0].members[0], bars, setup.horizons), Failure):
+                raise InputError(inputs.reason)
             first = first_origin(bars, start, len(setup.horizons))
             trials.append(run_trial(replace(setup, panel=[bars], failures=[]), design, first, refit))
         except TailfanError as error:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from tailfan.core.model import Feature, Model, Target
 from tailfan.core.recipe import Member, Recipe
 from tailfan.features.nmp.inputs import NmpOutput, Observed
+from tailfan.features.nmp.market import HISTORY
 from tailfan.features.nmp.targets import LastVolatility, NmpReturn, NmpVolatility
 from tailfan.features.returns import Returns
 from tailfan.models.baselines.naive import Naive
@@ -14,7 +15,6 @@ from tailfan.models.chain.diffusion import Diffusion
 from tailfan.models.chain.learners import ArdProcess, Perceptron
 from tailfan.models.chain.model import ReturnChain, VolatilityChain
 
-HISTORY = 200
 Pair = dict[str, Recipe]
 
 

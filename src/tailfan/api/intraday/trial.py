@@ -17,9 +17,10 @@ from tailfan.core.recipe import Recipe
 from tailfan.engine.run import Run, historical
 from tailfan.engine.table import stamped, targets
 from tailfan.engine.walk import Walk
+from tailfan.features.nmp.market import HISTORY
 from tailfan.features.nmp.targets import NmpReturn, NmpVolatility
 from tailfan.metrics.intraday import Scored
-from tailfan.recipes.intraday_paper import HISTORY, Design
+from tailfan.recipes.intraday_paper import Design
 
 YEAR = np.timedelta64(365, "D")
 TARGETS = {"return": NmpReturn(), "volatility": NmpVolatility()}
@@ -40,8 +41,10 @@ class Trial:
 
     @property
     def training(self) -> slice:
-        """The rows of the year before `start`."""
-        return slice(*np.searchsorted(self.bars.days, [self.start - YEAR, self.start]))
+        """The last year of rows before `start`."""
+        days = self.bars.days
+        end = int(np.searchsorted(days, self.start))
+        return slice(int(np.searchsorted(days, days[end - 1] - YEAR)), end)
 
     def training_outcomes(self, quantity: str) -> np.ndarray:
         """As (training rows, horizons), and NaN where they were not known by `start`."""

@@ -12,6 +12,7 @@ from tailfan.core.filters import lagged, smooth
 from tailfan.features.nmp.seasonal import Seasonal, seasonal
 
 ISSUE_TIME = np.timedelta64(16, "h")
+HISTORY = 200  # The bars that come before any forecast.
 
 
 def calendar_of(bars: Bars) -> IntradayCalendar:
@@ -20,11 +21,17 @@ def calendar_of(bars: Bars) -> IntradayCalendar:
     return cast(IntradayCalendar, bars.calendar)
 
 
+def _ranges(bars: Bars) -> np.ndarray | None:
+    """ln(high / low); None if there are none, or if the first bars show them to be mere copies of the close."""
+    if bars.high is None or bars.low is None or (bars.high[:HISTORY] == bars.low[:HISTORY]).all():
+        return None
+    return np.log(bars.high / bars.low)
+
+
 def realised(bars: Bars) -> np.ndarray:
     """Parkinson's estimate of each bar's volatility, ln(high / low) / √(4 ln 2). Without ranges, the return's size."""
-    if bars.high is None or bars.low is None:
-        return np.abs(bars.returns)
-    return np.log(bars.high / bars.low) / np.sqrt(4 * np.log(2))
+    ranges = _ranges(bars)
+    return np.abs(bars.returns) if ranges is None else ranges / np.sqrt(4 * np.log(2))
 
 
 def issues(bars: Bars) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +90,7 @@ class Market:
         self.opening = np.append(False, self.days[1:] != self.days[:-1])
         # Without ranges, a day's first bar holds the gap already.
         self.gaps = np.zeros(len(bars))
-        if bars.high is not None and bars.low is not None:
+        if _ranges(bars) is not None:
             opens = bars.close if bars.open is None else bars.open
             self.gaps = np.where(self.opening, np.log(opens / lagged(bars.close)), 0.0)
         nightly = np.bincount(self.cycles, self.gaps**2) / lagged(self.variance.total(np.arange(self.cycles[-1] + 1)))
