@@ -40,6 +40,7 @@ class FitKeywords(ReadKeywords, total=False):
 
     seed: int
     outside: Any
+    events: Any
     jobs: int | None
     scheduler: str | None
     limit: float | str | None

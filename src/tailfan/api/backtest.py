@@ -1,8 +1,8 @@
 """Walk-forward tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -13,6 +13,7 @@ from tailfan.api import arguments, reading
 from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
 from tailfan.api.results import Result, Summary, bars_of, chosen
 from tailfan.api.running import Setup
+from tailfan.api.worth import Ablation
 from tailfan.core.errors import Failure, InputError
 from tailfan.engine import schedule
 from tailfan.engine.inputs import needed
@@ -23,7 +24,9 @@ from tailfan.recipes.catalogue import named
 from tailfan.report import backtest as view
 from tailfan.report.page import Page, render
 from tailfan.storage import runs
+from tailfan.storage.checkpoints import CheckpointFolder
 from tailfan.storage.folder import check_folder, write_folder
+from tailfan.storage.spool import ROWS, Spool
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -31,9 +34,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BacktestResult(Result):
-    """Past forecasts with their outcomes, and how good they were."""
+    """Past forecasts with their outcomes, and how good they were.
+
+    `inputs` says what each extra input was worth. A large run's table is not held: `stored` has its file and metrics.
+    """
 
     run: Run
+    inputs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    stored: tuple[Path, pd.DataFrame] | None = field(default=None, kw_only=True)
 
     @property
     def failures(self) -> Sequence[Failure]:
@@ -42,7 +50,7 @@ class BacktestResult(Result):
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """A row per symbol, model and horizon."""
-        return summarise(self.run.table)
+        return self.stored[1] if self.stored else summarise(self.run.table)
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
@@ -51,7 +59,7 @@ class BacktestResult(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """The forecast table: a row per symbol, model, origin and horizon."""
-        return self.run.table.copy(deep=False)
+        return pd.read_parquet(self.stored[0]) if self.stored else self.run.table.copy(deep=False)
 
     def plot(self, symbol: str | None = None, model: str | None = None, horizon: int | None = None) -> "Figure":
         """Past 95% ranges against outcomes for a symbol, model and horizon; by default the first."""
@@ -60,10 +68,11 @@ class BacktestResult(Result):
 
     def summary(self) -> Summary:
         verdict = view.verdict(self.comparison, self.run.recipes[0].name)
-        return [view.scope(self.run), view.comparison_table(self.comparison), view.GUIDE, "", *verdict]
+        worth = ["", view.inputs_table(self.inputs), view.INPUTS_GUIDE] if len(self.inputs) else []
+        return [view.scope(self.run), view.comparison_table(self.comparison), view.GUIDE, *worth, "", *verdict]
 
     def page(self) -> Page:
-        return view.page(self.run, self.metrics, self.comparison)
+        return view.page(self.run, self.metrics, self.comparison, self.inputs)
 
     def files(self) -> dict[str, pd.DataFrame | str]:
         """The contents of the run's folder, by file name."""
@@ -92,7 +101,7 @@ def backtest(
 
     `start` defaults to the last 30% of the dates. Models are refitted every `refit`, such as "6m" or "never": by
     default "1y" on daily bars and "3m" on intraday bars. `naive` always runs, for comparison. `out` is a folder for
-    the run's files. The other arguments are those of `forecast`.
+    the run's files; run again after a kill, and finished fits are taken up from it. The other arguments are those of `forecast`.
     """
     given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
     if all(recipe.name != "naive" for recipe in recipes):
@@ -101,15 +110,35 @@ def backtest(
     schedule.period(refit or "never")
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        check_folder(folder, runs.FILES)
-    result = BacktestResult(walk_forward("backtest", Setup.read(given, recipes, horizons, options), first, refit))
-    if folder:
-        write_folder(folder, result.files())
+        check_folder(folder, [*runs.FILES, "inputs.csv"])
+    setup = Setup.read(given, recipes, horizons, options)
+    first, refit = _first_origin(setup, first), refit or schedule.usual_refit(setup.panel)
+    ablation, checkpoints = Ablation(recipes, setup.panel), CheckpointFolder(folder) if folder else None
+    rows = sum(len(bars) - bars.times.searchsorted(first) for bars in setup.panel) * len(horizons) * len(recipes)
+    spool = Spool(checkpoints.folder, int(rows)) if checkpoints and rows > 3 * ROWS else None
+    setup = replace(setup, recipes=[*recipes, *ablation.twins.values()], checkpoints=checkpoints)
+    run = setup.run(
+        "backtest",
+        lambda walk: ablation.divert(historical(walk, first, refit)),
+        True,
+        spool,
+        start=str(first),
+        refit=refit,
+    )
+    stored = (folder / "forecasts.parquet", spool.metrics) if folder and spool else None
+    result = BacktestResult(replace(run, recipes=recipes), inputs=ablation.table(horizons), stored=stored)
+    if folder and checkpoints:
+        if checkpoints.recalled:
+            reading.log.warning("resumed: %s fits were taken from an interrupted run", f"{checkpoints.recalled:,}")
+        files: dict = result.files() | ({"forecasts.parquet": spool.file} if spool else {})
+        files |= {"inputs.csv": result.inputs} if len(result.inputs) or (folder / "inputs.csv").exists() else {}
+        write_folder(folder, files)
+        checkpoints.clear()
     return result
 
 
-def walk_forward(command: str, setup: Setup, start: np.datetime64 | None, refit: str | None) -> Run:
-    """The scored run from `start`, of which at least one outcome must be known."""
+def _first_origin(setup: Setup, start: np.datetime64 | None) -> np.datetime64:
+    """The date on which forecasts begin, from which at least one outcome must be known."""
     panel, step = setup.panel, min(setup.horizons)
     least = min(max(needed(member, setup.horizons) for member in recipe.members) for recipe in setup.recipes)
     scorable = [bars for bars in panel if len(bars) >= least + step]
@@ -118,13 +147,12 @@ def walk_forward(command: str, setup: Setup, start: np.datetime64 | None, refit:
     earliest, latest = min(bars.days[least - 1] for bars in scorable), max(bars.days[-1 - step] for bars in scorable)
     if start is None:
         days = np.unique(np.concatenate([bars.days for bars in panel]))
-        start = min(max(days[int(0.7 * len(days))], earliest), latest)
+        tuned = [np.datetime64(one.tuned_until) + schedule.DAY for one in setup.recipes if one.tuned_until]
+        start = min(max(days[int(0.7 * len(days))], earliest, *tuned), latest)
     if start > latest:
         raise InputError(f"{panel[0].source}: --start {start} is too late: the last origin with an outcome is {latest}")
     if start < earliest:
         reading.log.warning("forecasts start on %s, because %s bars of history are needed first", earliest, least)
     if ended := [bars.symbol for bars in panel if bars.days[-1] < start]:
         reading.log.warning("no forecasts of %s, whose prices end before %s", ", ".join(ended), start)
-    refit = refit or ("1y" if panel[0].interval is None else "3m")
-    forecasts = partial(historical, start=max(start, earliest), refit=refit)
-    return setup.run(command, forecasts, scored=True, start=str(start), refit=refit)
+    return max(start, earliest)

@@ -13,10 +13,12 @@ from tailfan.api import arguments
 from tailfan.api.arguments import FitKeywords
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
+from tailfan.data.events import attach_events
 from tailfan.data.load import load
 from tailfan.data.options import ReadOptions
 
 log = logging.getLogger("tailfan")
+_CAUTIONS = ("outside-stale", "outside-late", "events-ended")
 
 
 def demo_prices() -> Path:
@@ -40,19 +42,24 @@ def read(given: Sequence[Any], options: FitKeywords) -> tuple[list[Bars], list[F
     limit = None if (text := options.get("limit")) is None else arguments.fraction(text, "--limit")
     reading: dict = {name: value for name, value in options.items() if name in ReadOptions.__annotations__}
     panel, failures = load(given, ReadOptions(**reading), arguments.listed(options.get("outside")))
+    if events := arguments.listed(options.get("events")):
+        panel = attach_events(panel, events, ReadOptions(**reading))
     return [replace(bars, limit=limit) for bars in panel] if limit else panel, failures
 
 
 def announce_repairs(panel: Sequence[Bars]) -> None:
-    """Sum up the repairs in one line."""
+    """Sum up the repairs in one line, and say where an extra input has run out."""
     repairs = Counter[str]()
     for bars in panel:
         for finding in bars.findings:
             if finding.repaired:
-                repairs[finding.kind.replace("_", " ")] += max(1, len(finding.dates))
+                repairs[finding.kind.replace("-", " ")] += max(1, len(finding.dates))
     if repairs:
         kinds = ", ".join(f"{kind} ({number:,})" for kind, number in repairs.items())
         log.warning("repaired while reading: %s; `tailfan inspect` lists the dates", kinds)
+    cautions = {one.message for bars in panel for one in bars.findings if one.kind in _CAUTIONS}
+    for message in sorted(cautions)[:3]:
+        log.warning("%s", message)
 
 
 def described(given: Sequence[Any], options: FitKeywords) -> dict[str, object]:
@@ -61,6 +68,7 @@ def described(given: Sequence[Any], options: FitKeywords) -> dict[str, object]:
     def names(items: Sequence[Any]) -> list[str]:
         return [os.fspath(one) if isinstance(one, str | os.PathLike) else type(one).__name__ for one in items]
 
-    others = {name: value for name, value in options.items() if name != "outside"}
+    files = {name: names(arguments.listed(options.get(name))) for name in ("outside", "events")}
+    others = {name: value for name, value in options.items() if name not in files}
     chosen = {name: value for name, value in others.items() if value != getattr(ReadOptions, name, None)}
-    return {"sources": names(given), **chosen, "outside": names(arguments.listed(options.get("outside")))}
+    return {"sources": names(given), **chosen, **files}

@@ -20,6 +20,7 @@ from tailfan.data.currencies import read_rates
 from tailfan.data.options import ReadOptions
 from tailfan.data.positions import read_positions
 from tailfan.engine.run import Run, historical, latest
+from tailfan.engine.schedule import usual_refit
 from tailfan.engine.table import stamped
 from tailfan.engine.walk import Walk
 from tailfan.exposure import portfolio
@@ -82,9 +83,10 @@ def risk(
     source: Any = None,
     *,
     positions: Any = None,
-    horizon: Horizons = (1, 10),
+    horizon: Horizons | None = None,
     level: float | str | Sequence[float | str] | None = None,
-    model: Models = "ensemble",
+    model: Models | None = None,
+    load: PathLike | None = None,
     start: Any = None,
     rate: Any = None,
     currency: str | None = None,
@@ -99,7 +101,7 @@ def risk(
     out: PathLike | None = None,
     **options: Unpack[FitKeywords],
 ) -> RiskResult:
-    """Measure what each share, and the portfolio of `positions`, could lose over `horizon` bars.
+    """Measure what each share, and the portfolio of `positions`, could lose over `horizon` bars: 1 and 10 by default.
 
     `positions` is a file or frame with the columns symbol and value (or shares), or a mapping from symbol to value.
     `level` adds levels to 97.5% and 99%. `rate` gives exchange rates, as "USDZAR=FILE" or {"USDZAR": frame}, and
@@ -108,23 +110,22 @@ def risk(
     portfolio's figures from that date. Without positions, sizes, replays and tests are of all symbols in equal parts.
     `out` is a folder for the files, and `scenarios` adds the scenarios to them. The rest is as for `forecast`.
     """
-    given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
-    if len(recipes) > 1 or recipes[0].members[0].target.quantity != "return":
-        raise InputError("--model must name one model, which forecasts returns")
     levels, budget = risk_options.levels(level), risk_options.budget(target_vol, target_es, cap, leverage, capital)
     share, first = (
         risk_options.share(participation, "--participation"),
         None if start is None else arguments.date(start),
     )
     folder = None if out is None else Path(out).expanduser()
-    exports = {f"scenarios_{steps}.parquet": steps for steps in horizons if scenarios}
     if folder:
-        check_folder(folder, ["risk.csv", "report.html", *_TABLES, *exports])
+        check_folder(folder, ["risk.csv", "report.html", *_TABLES])
     style_of_files = ReadOptions(options.get("date_order"), options.get("decimal"))
     name, lots = ("", []) if positions is None else read_positions(positions, style_of_files)
     pairs = read_rates(arguments.listed(rate), style_of_files)
 
-    setup = Setup.read(given, recipes, horizons, options)
+    setup = Setup.live(reading.sources(source, demo), model, horizon, (1, 10), load, options)
+    if len(setup.recipes) > 1 or setup.recipes[0].members[0].target.quantity != "return":
+        raise InputError("--model must name one model, which forecasts returns")
+    exports = {f"scenarios_{steps}.parquet": steps for steps in setup.horizons if scenarios}
     if any(bars.symbol == PORTFOLIO for bars in setup.panel):
         raise InputError(f"{setup.panel[0].source}: the symbol {PORTFOLIO} is kept for the portfolio's row; rename it")
     usable = {bars.symbol for bars in setup.panel}
@@ -140,7 +141,7 @@ def risk(
                 raise
             stopped = str(error)
     if first is not None and holdings:
-        _check_start(first, holdings, min(horizons))
+        _check_start(first, holdings, min(setup.horizons))
 
     forecasts: dict[str, Forecast] = {}
 
@@ -210,12 +211,12 @@ def _backtested(
     start = max(start, holdings.market.times[0].astype(start.dtype))
 
     def keeping(walk: Walk) -> Iterator[tuple[str, Forecast]]:
-        for model, one in historical(walk, start, "1y" if setup.panel[0].interval is None else "3m"):
+        for model, one in historical(walk, start, usual_refit(setup.panel)):
             if one.bars.symbol in symbols:
                 past[one.bars.symbol].append(one)
             yield model, replace(one, rows=one.rows[:1], quantiles=one.quantiles[:1], model_share=one.model_share[:1])
 
-    failures = replace(setup, failures=[]).run("risk", keeping, scored=False).failures
+    failures = replace(setup, failures=[], notes=(), saved=(), fitted=()).run("risk", keeping, scored=False).failures
     forecasts, seed = [past[symbol] for symbol in symbols], setup.options.get("seed", 0)
     history = pd.DataFrame(portfolio.walk(holdings.market, holdings.weights, forecasts, setup.horizons, seed))
     if history.empty:

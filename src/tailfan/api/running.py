@@ -24,6 +24,7 @@ from tailfan.engine.schedule import Stage
 from tailfan.engine.table import assemble
 from tailfan.engine.walk import Walk
 from tailfan.engine.workers import Checkpoints, Workers
+from tailfan.storage.spool import Spool
 
 Picker = Callable[[Walk], Iterable[tuple[str, Forecast]]]
 
@@ -96,10 +97,11 @@ class Setup:
             what = self.panel, self.recipes, self.fitted or self.horizons, self.options.get("seed", 0)
             yield Walk(*what, self.workers, progress, self.checkpoints, self.saved, self.horizons)
 
-    def run(self, command: str, forecasts: Picker, scored: bool, **settings: object) -> Run:
+    def run(self, command: str, forecasts: Picker, scored: bool, spool: Spool | None = None, **settings: object) -> Run:
         """Walk the panel, and gather what `forecasts` picks from the walk into a table."""
         with self.walking() as walk:
-            table = assemble(forecasts(walk), self.panel, scored)
+            parts = forecasts(walk)
+            table = spool.gather(parts, self.panel) if spool else assemble(parts, self.panel, scored)
         failures, notes = list(dict.fromkeys([*self.failures, *walk.failures])), [*self.notes, *walk.notes]
         if table.empty:
             raise (FitError if walk.failed_fits else InputError)(summary(walk.failures or failures))

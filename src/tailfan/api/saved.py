@@ -9,7 +9,7 @@ import pandas as pd
 
 from tailfan.api import arguments
 from tailfan.api.arguments import Horizons, Models, PathLike
-from tailfan.core.bars import Bars
+from tailfan.core.bars import Bars, input_names
 from tailfan.core.errors import Failure, InputError
 from tailfan.engine import schedule
 from tailfan.storage.models import SavedModel, load_model
@@ -40,8 +40,10 @@ def adapt(saved: SavedModel, panel: Sequence[Bars]) -> tuple[list[Bars], list[Fa
     first, cutoffs = panel[0], [stage.cutoff for stage in saved.stages]
     if first.size != saved.interval:
         raise InputError(f"{first.source}: has {first.size} bars, but the saved model was fitted on {saved.interval}")
-    if sorted(first.outside) != list(saved.outside):
-        raise InputError(f"the saved model was fitted --with {', '.join(saved.outside) or 'nothing'}: give the same")
+    if input_names(panel) != list(saved.inputs):
+        raise InputError(
+            f"the saved model's --with and --events were {', '.join(saved.inputs) or 'none'}: give the same"
+        )
     early = f"its prices end before {cutoffs[0]}, when the saved model was fitted, so the model has seen its future"
     failures = [Failure(bars.source, bars.symbol, early) for bars in panel if bars.times[-1] < cutoffs[0]]
     kept = [bars for bars in panel if bars.times[-1] >= cutoffs[0]]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tailfan
-from tailfan.cli.options import FITTING, Demo, Folder, Horizon, Sources, taking
+from tailfan.cli.options import FITTING, Demo, Folder, Load, Sources, taking
 from tailfan.cli.terminal import show
 
 
@@ -20,9 +20,10 @@ def risk(
     out: Folder,
     demo: Demo = False,
     positions: Annotated[str | None, _text("FILE", "Columns symbol and value, or shares; a short is negative.")] = None,
-    horizon: Horizon = "1,10",
+    horizon: Annotated[str | None, _text("1,10", "Bars ahead.  [default: 1,10]")] = None,
     level: Annotated[str | None, _text("95,99.9", "Levels to add to 97.5% and 99%.")] = None,
-    model: Annotated[str, _text("NAME", "A model's name or a recipe file.")] = "ensemble",
+    model: Annotated[str | None, _text("NAME", "A model's name or a recipe file.  [default: ensemble]")] = None,
+    load: Load = None,
     start: Annotated[str | None, _text("DATE", "Test the portfolio's figures from this date on.")] = None,
     rate: Annotated[list[str] | None, _text("USDZAR=FILE", "An exchange rate's history, here rand per dollar.")] = None,
     currency: Annotated[str | None, _text("CODE", "The currency to report in.")] = None,
@@ -41,4 +42,5 @@ def risk(
     inputs: dict = {"demo": demo, "positions": positions, "rate": rate, "currency": currency, "model": model}
     figures: dict = {"horizon": horizon, "level": level, "start": start, "participation": participation}
     sizes: dict = {"target_vol": target_vol, "target_es": target_es, "cap": cap, "leverage": leverage}
+    inputs["load"] = load
     show(tailfan.risk(sources, **inputs, **figures, **sizes, capital=capital, scenarios=scenarios, out=out, **options))

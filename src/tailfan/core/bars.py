@@ -1,6 +1,6 @@
 """One symbol's validated price history."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, Self, runtime_checkable
 
@@ -113,3 +113,8 @@ class Bars:
         end = int(np.searchsorted(self.times, time, side="right"))
         columns: dict = {name: column[:end] for name, column in self._columns().items()}
         return replace(self, **columns, outside={name: column[:end] for name, column in self.outside.items()})
+
+
+def input_names(panel: Sequence[Bars]) -> list[str]:
+    """The outside series and kinds of event that a panel carries."""
+    return sorted({name for bars in panel for name in (*bars.outside, *bars.events)})

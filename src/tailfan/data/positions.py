@@ -109,8 +109,9 @@ def _repeats(table: pd.DataFrame, symbol: str, date: str) -> bool:
 
 def _written_units(source: Any, options: ReadOptions, column: str) -> dict[int, str]:
     """The currency sign in each cell of a column, or else in its name."""
-    heading = next((word for word in re.split(r"[\s_()\[\]]+", column.upper())[1:] if word in CURRENCIES), "")
-    cells = read_table(source, options, (column,))[column].dropna()
+    table = read_table(source, options, (column,))
+    words, cells = re.split(r"[\s_()\[\]]+", table.attrs["headings"][column])[1:], table[column].dropna()
+    heading = next((sign for word in words for sign in (word, word.upper()) if sign in CURRENCIES), "")
     return {row: found[0] if (found := _SIGN.search(cell)) else heading for row, cell in cells.items()}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailfan.core.bars import Bars
-from tailfan.core.errors import Failure
+from tailfan.core.errors import Failure, InputError
 from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Recipe
 from tailfan.engine.schedule import Stage, backtest_folds, live_folds, saved_folds
@@ -35,6 +35,11 @@ def _warm_up(walk: Walk) -> int:
 
 def historical(walk: Walk, start: np.datetime64, refit: str) -> Iterator[tuple[str, Forecast]]:
     """Each model's forecasts from every origin dated `start` or later."""
+    for one in walk.recipes:
+        if one.tuned_until and start <= np.datetime64(one.tuned_until):
+            raise InputError(
+                f"{one.name} was tuned on prices up to {one.tuned_until}, so a test must --start after that"
+            )
     for recipe, forecasts in walk.run(backtest_folds(walk.panel, start, refit, _warm_up(walk))):
         yield from ((recipe.name, forecast) for forecast in forecasts)
 

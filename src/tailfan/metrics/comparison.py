@@ -32,24 +32,31 @@ def against_baselines(table: pd.DataFrame, by_symbol: bool, loss: str = "crps_re
     `ratio_*` is the model's mean loss over the baseline's, `dm_*` is negative where the model is better, and `p_*` is
     its p-value. Symbols that share a date share its news, so for a panel the losses are first averaged by date.
     """
-    keys = ["symbol", "horizon"] if by_symbol else ["horizon"]
-    wide = table.pivot(index=["horizon", "symbol", "origin"], columns="model", values=loss)
-    baselines = [name for name in BASELINES if name in wide]
-    index, rows = [], []
-    for key, block in wide.groupby(keys, observed=True):
-        dates = pd.factorize(block.index.get_level_values("origin"), sort=True)[0]
-        losses = dict(zip(block.columns, block.to_numpy().T, strict=True))
-        for model, own in losses.items():
-            index.append((*key[:-1], model, key[-1]))
-            rows.append([figure for name in baselines for figure in _compare(own, losses[name], dates, key[-1])])
+    keys, found = ["symbol", "horizon"] if by_symbol else ["horizon"], {}
+    models, names = pd.factorize(table["model"], sort=True)
+    baselines = [name for name in BASELINES if name in names]
+    symbols, losses = pd.factorize(table["symbol"])[0], table[loss].to_numpy()
+    for key, rows in table.groupby(keys, observed=True).indices.items():
+        *symbol, horizon = key if by_symbol else (key,)
+        dates, stamps = pd.factorize(table["origin"].iloc[rows], sort=True)
+        forecasts, pairs = pd.factorize(symbols[rows] * len(stamps) + dates)
+        wide = np.full((len(names), len(pairs)), np.nan)
+        wide[models[rows], forecasts] = losses[rows]
+        for model in np.unique(models[rows]):
+            tests = (
+                compare(wide[model], wide[names.get_loc(name)], pairs % len(stamps), horizon) for name in baselines
+            )
+            found[*symbol, names[model], horizon] = [figure for test in tests for figure in test]
     columns = [f"{figure}_{name}" for name in baselines for figure in ("ratio", "dm", "p")]
-    names = [*keys[:-1], "model", "horizon"]
-    return pd.DataFrame(rows, pd.MultiIndex.from_tuples(index, names=names), columns, dtype=float)
+    index = pd.MultiIndex.from_tuples(list(found), names=[*keys[:-1], "model", "horizon"])
+    return pd.DataFrame(list(found.values()), index, columns, dtype=float)
 
 
-def _compare(own: np.ndarray, other: np.ndarray, dates: np.ndarray, horizon: int) -> tuple[float, float, float]:
+def compare(own: np.ndarray, other: np.ndarray, dates: np.ndarray, horizon: int) -> tuple[float, float, float]:
+    """The ratio of mean losses, where both are known, and its test. `dates` numbers each loss's date in time order."""
     both = np.isfinite(own + other)
     if not other[both].sum() > 0:
         return np.nan, np.nan, np.nan
     totals, counts = np.bincount(dates[both], (own - other)[both]), np.bincount(dates[both])
-    return own[both].sum() / other[both].sum(), *diebold_mariano(totals[counts > 0] / counts[counts > 0], horizon)
+    ratio = own[both].sum(dtype=float) / other[both].sum(dtype=float)
+    return ratio, *diebold_mariano(totals[counts > 0] / counts[counts > 0], horizon)

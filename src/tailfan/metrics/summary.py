@@ -6,6 +6,7 @@ import pandas as pd
 from tailfan.core.quantiles import COLUMNS, REPORTED
 from tailfan.metrics import breaches, scores
 from tailfan.metrics.comparison import against_baselines
+from tailfan.metrics.confidence_set import confidence_set
 
 KEY = ["symbol", "model", "horizon"]
 
@@ -63,7 +64,25 @@ def distance_from_uniform(values: np.ndarray) -> float:
 
 def overall(table: pd.DataFrame) -> pd.DataFrame:
     """A row per model and horizon for the whole panel, in figures that do not depend on the price unit."""
-    known = table[table["actual"].notna()]
+    needed = [
+        "symbol",
+        "model",
+        "horizon",
+        "origin",
+        "last",
+        "actual",
+        "q0.01",
+        "q0.025",
+        "q0.5",
+        "q0.975",
+        "crps_return",
+    ]
+    horizons = table.loc[table["actual"].notna(), "horizon"].unique()
+    parts = [_overall(table.loc[table["actual"].notna() & (table["horizon"] == one), needed]) for one in horizons]
+    return pd.concat(parts).sort_index().reset_index()
+
+
+def _overall(known: pd.DataFrame) -> pd.DataFrame:
     actual, last = known["actual"], known["last"]
     each = known[["model", "horizon", "crps_return"]].assign(
         mae_share=(actual - known["q0.5"]).abs() / last,
@@ -74,4 +93,4 @@ def overall(table: pd.DataFrame) -> pd.DataFrame:
     groups = each.groupby(["model", "horizon"], observed=True)
     figures = groups.mean()
     figures.insert(0, "n", groups.size())
-    return figures.join(against_baselines(known, by_symbol=False)).reset_index()
+    return figures.join(against_baselines(known, by_symbol=False)).join(confidence_set(known))

@@ -11,8 +11,28 @@ from tailfan.report.text import Columns, count, display, p_value, price, stamp
 
 GUIDE = (
     "CRPS scores the whole forecast of the log return; lower is better, and a ratio under 1 beats that baseline. "
-    "A p-value under 0.05 (Diebold-Mariano) means that the difference is unlikely to be luck."
+    "A p-value under 0.05 (Diebold-Mariano) means that the difference is unlikely to be luck. "
+    "A model whose 'p best' (model confidence set) is under 0.05 is unlikely to be the best of those run."
 )
+INPUTS_GUIDE = (
+    "Each extra input's worth is the fall in CRPS against the same backtest without it. "
+    "About 0.03% either way is the chance of the fit itself."
+)
+_CHARTED = [
+    "symbol",
+    "model",
+    "horizon",
+    "origin",
+    "target",
+    "last",
+    "actual",
+    "q0.01",
+    "q0.025",
+    "q0.5",
+    "q0.975",
+    "volatility",
+    "pit",
+]
 _NAMES = {"naive": "yesterday's close", "garch": "GARCH"}
 _KEY: Columns = {"model": ("model", "{}"), "horizon": ("bars", "{}"), "n": ("n", "{:,}")}
 _AGAINST: Columns = {
@@ -25,7 +45,15 @@ _AGAINST: Columns = {
 def comparison_table(comparison: pd.DataFrame) -> pd.DataFrame:
     """The models over the whole panel, best first at each horizon."""
     ranked = comparison.sort_values(["horizon", "crps_return"])
-    return display(ranked, _KEY | {"picp": ("in 95% range", "{:.1%}"), "crps_return": ("CRPS", "{:.3%}")} | _AGAINST)
+    best: Columns = {"mcs_p": ("p best", p_value)}
+    return display(
+        ranked, _KEY | {"picp": ("in 95% range", "{:.1%}"), "crps_return": ("CRPS", "{:.3%}")} | _AGAINST | best
+    )
+
+
+def inputs_table(inputs: pd.DataFrame) -> pd.DataFrame:
+    figures: Columns = {"gain": ("worth", "{:+.2%}"), "p": ("p", p_value)}
+    return display(inputs.assign(gain=1 - inputs["ratio"]), {"input": ("input", "{}"), **_KEY, **figures})
 
 
 def metrics_table(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -70,17 +98,18 @@ def calibration_sections(known: pd.DataFrame) -> list[Section]:
     return sections
 
 
-def page(run: Run, metrics: pd.DataFrame, comparison: pd.DataFrame) -> Page:
-    known = run.table[run.table["actual"].notna()]
+def page(run: Run, metrics: pd.DataFrame, comparison: pd.DataFrame, inputs: pd.DataFrame) -> Page:
+    known = run.table.loc[run.table["actual"].notna(), _CHARTED]
     model = next(recipe.name for recipe in run.recipes if recipe.name in set(comparison["model"]))
     panel, shown = {bars.symbol: bars for bars in run.panel}, points(len(run.panel))
     symbols = {}
     leading = known[(known["model"] == model) & (known["horizon"] == known["horizon"].min())]
-    for symbol, rows in list(leading.groupby("symbol", sort=False))[:CHARTED]:
+    for symbol, rows in list(leading.groupby("symbol", sort=False, observed=True))[:CHARTED]:
         charts = [chart(panel[symbol], rows.tail(shown)) for chart in (prices.track, prices.volatility)]
         symbols[symbol] = [Section("Forecasts against outcomes", charts=charts)]
     sections = [
         Section("Model comparison", GUIDE, [comparison_table(comparison)]),
+        *([Section("Extra inputs", INPUTS_GUIDE, [inputs_table(inputs)])] if len(inputs) else []),
         *calibration_sections(known),
         *breaches.sections(known, metrics),
         Section("Metrics by symbol", "Errors and widths are in each symbol's price unit.", [metrics_table(metrics)]),

@@ -48,7 +48,8 @@ class CheckpointFolder:
                 raise InputError(f"{self.folder}: cannot be written: {error.strerror}") from error
 
     def clear(self) -> None:
-        for path in self.folder.glob("*.fit"):
+        """Remove the fits, and what a spool has left among them."""
+        for path in (*self.folder.glob("*.fit"), *self.folder.glob("*.spool")):
             path.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()

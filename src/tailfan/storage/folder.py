@@ -39,8 +39,8 @@ def check_folder(folder: Path, names: Iterable[str]) -> None:
             raise InputError(f"{path}: not written by tailfan, or edited since; move it or choose another --out")
 
 
-def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str]) -> None:
-    """Write tables and texts by file name. No file is replaced until all of them are complete."""
+def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str | Path]) -> None:
+    """Write tables and texts, and move finished files in, by name. No file is replaced until all of them are complete."""
     check_folder(folder, contents)
     recorded = _recorded(folder)
     with ExitStack() as stack:
@@ -48,6 +48,8 @@ def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str]) -> No
             scratch = stack.enter_context(atomic(folder / name))
             if isinstance(content, str):
                 scratch.write_text(content, encoding="utf-8")
+            elif isinstance(content, Path):
+                content.replace(scratch)
             else:
                 write_table(content, scratch, Path(name).suffix)
             # The outgoing file stays on record, so that a kill between two renames leaves both recognised.

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from tailfan.calibration import OUTCOME, Calibrator
+from tailfan.core.bars import input_names
 from tailfan.core.errors import InputError
 from tailfan.core.files import atomic
 from tailfan.core.model import State
@@ -30,7 +31,7 @@ class SavedModel:
     seed: int
     interval: str
     limit: float | None
-    outside: Sequence[str]
+    inputs: Sequence[str]
     anchors: Mapping[str, tuple[str, float]]
     stages: Sequence[Stage]
 
@@ -38,7 +39,7 @@ class SavedModel:
     def of(cls, run: Run, horizons: tuple[int, ...], seed: int) -> Self:
         first = run.panel[0]
         anchors = {bars.symbol: (str(bars.times[-1]), float(bars.close[-1])) for bars in run.panel}
-        return cls(run.recipes, horizons, seed, first.size, first.limit, sorted(first.outside), anchors, run.stages)
+        return cls(run.recipes, horizons, seed, first.size, first.limit, input_names(run.panel), anchors, run.stages)
 
 
 def _members(recipes: Sequence[Recipe]) -> list[Member]:

@@ -25,7 +25,8 @@ def read_table(
 ) -> "pd.DataFrame":
     """A file or a frame as a frame of numbers, dates and text, indexed by row number in the file.
 
-    Names are in lower case, and numbers from "1" where there is no header. Symbol columns and those named in `text`
+    Names are in lower case, and numbers from "1" where there is no header; `attrs["headings"]` has them as
+    written. Symbol columns and those named in `text`
     stay text. Those named in `amounts` are sums of money, so "10,000" there is ten thousand. Blank rows and unnamed
     blank columns are dropped. A stray cell among numbers or dates is an error.
     """
@@ -40,9 +41,10 @@ def read_table(
             sheet = read_frame(source)
         if sheet.findings:
             raise InputError(sheet.findings[0].message.replace("were left out", "cannot be read"))
-        columns = {}
+        columns, headings = {}, {}
         for index, (heading, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
             name = heading.strip().lower() or str(index + 1)
+            headings[name] = heading
             if name in columns:
                 raise InputError(f"has two columns named {quoted(name)}")
             if fold(name) in map(fold, text) or meaning(name) in (("symbol", 0), ("symbol", 1)):
@@ -50,6 +52,7 @@ def read_table(
             elif heading or column.null_count < len(column):
                 columns[name] = _parsed(sheet, name, column, options, large=fold(name) in map(fold, amounts))
     frame = pd.DataFrame(columns)
+    frame.attrs["headings"] = headings
     return frame.set_axis(frame.index + sheet.first).dropna(how="all")
 
 

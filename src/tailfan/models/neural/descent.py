@@ -27,7 +27,7 @@ def _stride(objective: Any, state: tuple, constants: tuple, rates: jax.Array, ba
 def descend(
     objective: Any, weights: Weights, constants: tuple, rates: np.ndarray, strides: Iterable[tuple]
 ) -> tuple[Weights, float]:
-    """Minimise the hashable `objective`'s `loss(weights, constants, batch)`; give the weights and the last losses' mean."""
+    """Minimise the hashable `objective`'s `loss(weights, constants, batch)`; give the weights and the final loss."""
     zeros = jax.tree.map(np.zeros_like, weights)
     state = jax.device_put((weights, optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros)))
     for own, batches in zip(rates.astype(np.float32).reshape(-1, STRIDE), strides, strict=True):
