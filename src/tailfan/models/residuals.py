@@ -1,5 +1,7 @@
 """From a forecast of a move's size to a whole distribution: the shape of past labels over their forecast sizes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tailfan.core import quantiles
@@ -8,8 +10,18 @@ from tailfan.core.windows import Examples
 _SIZE_TRUST, _SHAPE_TRUST = 20.0, 200.0
 _DRIFT = 0.03  # The prior deviation of a bar's median return, in deviations of the return.
 _LARGEST = 5.0
+_HALT = 20
+_WILDEST = 25.0  # Beyond this lies no crash, but the first move after a halt, over a volatility of nearly 0.
 _TYPICAL = np.sinh(0.5 * quantiles.SCORES) / quantiles.deviation(np.sinh(0.5 * quantiles.SCORES))
 _MEAN_SIZE = quantiles.mean(np.abs(_TYPICAL))
+
+
+def without_halts(train: Examples) -> Examples:
+    """The same, with unknown labels where the price stood still for a month: that says nothing of how it moves."""
+    still = train.labels[:, 0] == 0
+    runs = np.cumsum(~still)
+    halted = still & (np.bincount(runs, still)[runs] >= _HALT)
+    return replace(train, labels=np.where(halted[:, None], np.nan, train.labels)) if halted.any() else train
 
 
 def worth(train: Examples) -> np.ndarray:
@@ -41,7 +53,7 @@ def shapes(residuals: np.ndarray, horizons: tuple[int, ...], worths: np.ndarray)
     """
     tables = np.tile(_TYPICAL, (len(horizons), 1))
     for table, column, horizon, each in zip(tables, residuals.T, horizons, worths, strict=True):
-        if len(known := column[np.isfinite(column)].astype(float)) < 2:
+        if len(known := column[np.abs(column) < _WILDEST].astype(float)) < 2:
             continue
         count, own = len(known) * each, quantiles.from_sample(known)
         centre, size = own[quantiles.MIDDLE], np.minimum(np.abs(known), 2 * _LARGEST).mean() / _MEAN_SIZE + 1e-12

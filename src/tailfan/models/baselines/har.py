@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tailfan.core.errors import FitError
 from tailfan.core.model import Model, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models import residuals
@@ -20,9 +21,12 @@ class Har(Model):
     trust: float = 50.0
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
+        train = residuals.without_halts(train)
         windows, worths = train.windows, residuals.worth(train)
-        inputs = windows.latest().astype(float)
-        centre = np.median(inputs, axis=0)
+        inputs, moving = windows.latest().astype(float), np.isfinite(train.labels[:, 0])
+        if not moving.any():
+            raise FitError("the price had not moved")
+        centre = np.median(inputs[moving], axis=0)
         design = np.column_stack([inputs - centre, np.ones(len(inputs))])
         prior = self.trust * np.diag([0.3, 0.1, 0.1, 0.1])
         weights = np.empty((design.shape[1], len(windows.horizons)))

@@ -37,6 +37,7 @@ class SparseGP(Model):
     surprise: float = 12.0
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
+        train = residuals.without_halts(train)
         windows, worths, width = train.windows, residuals.worth(train), len(train.windows.horizons)
         chosen = np.random.default_rng(seed).choice(len(train), min(self.anchors, len(train)), replace=False)
         basis = self._basis(windows.pick(chosen).astype(float))
@@ -87,10 +88,13 @@ def evidence(ratio: np.ndarray, spectrum: np.ndarray, moments: np.ndarray, noise
     return 0.5 * (fit.sum(axis=0) - ratio * (rows - spectrum.sum()))
 
 
-def _batches(basis: Basis, windows: Windows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for start in range(0, len(windows), _BATCH):
-        rows = np.arange(start, min(start + _BATCH, len(windows)))
-        yield rows, basis(windows.pick(rows).astype(float))
+def _batches(basis: Basis, windows: Windows) -> Iterator[tuple[slice, np.ndarray]]:
+    """Positions among the windows, and the basis there."""
+    end = 0
+    for history in windows.histories:
+        for start in range(0, len(history.rows), _BATCH):
+            inputs = history.features[history.rows[start : start + _BATCH]].astype(float)
+            yield slice(end, end := end + len(inputs)), basis(inputs)
 
 
 def _latent(arrays: Mapping[str, np.ndarray], values: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class Committee(Model):
         """Each learner's forecasts, as (learners, rows, targets)."""
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
+        train = residuals.without_halts(train)
         windows, rng, sizes = train.windows, np.random.default_rng(seed), residuals.sizes(train.labels)
         stamps, dates = np.unique(windows.origins, return_inverse=True)
         blocks = dates // max(1, min(max(_BLOCK, 4 * max(windows.horizons)), len(stamps) // 2))
