@@ -35,6 +35,8 @@ from tailfan.storage.folder import check_folder, write_folder
 
 MOST_SEEDS = 100
 _NEXT_DAY = (1,)
+# A run's first model is the one that `trade` takes by default, so it is a sound one.
+_USUAL = ("bnn", *tables.MODELS)
 # The slowest fits start first, so that the others run beside them and not before them.
 _SLOWEST = ("paper-lstm", "paper-plain-lstm", "paper-gp", "paper-bnn")
 
@@ -85,7 +87,7 @@ def daily(
     fits each printed model with the open, high and low of the day being forecast, apart from all other results.
     Rows of zero volume are kept, as in the paper. The other arguments are those of `backtest`.
     """
-    given, recipes = reading.sources(source, demo), arguments.recipes(tables.MODELS if model is None else model)
+    given, recipes = reading.sources(source, demo), arguments.recipes(_USUAL if model is None else model)
     if all(recipe.name != "naive" for recipe in recipes):
         recipes.append(named("naive"))
     first = None if start is None else arguments.date(start)
