@@ -162,3 +162,11 @@ def test_without_optuna_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
     with pytest.raises(tailfan.InputError, match=r"\[tune\]"):
         tailfan.tune(PRICES, model="har")
+
+
+def test_a_tuned_recipe_is_tested_only_on_later_dates_but_may_be_tuned_again(reference):
+    with pytest.raises(tailfan.InputError, match="tuned on prices up to 2019-05-31"):
+        tailfan.backtest(PRICES, model=reference.recipe, start="2019-05-31")
+    assert tailfan.backtest(PRICES, model=reference.recipe).to_frame()["origin"].min() == pd.Timestamp("2019-06-03")
+    again = tailfan.tune(PRICES, model=reference.recipe, start="2019-03-01", trials=2).recipe
+    assert (again.name, again.tuned_until) == ("har-tuned", "2019-05-31")

@@ -47,7 +47,7 @@ class Validation:
 
     def losses(self, recipes: Sequence[Recipe]) -> list[Losses]:
         """All recipes go in one walk, so that their fits run side by side."""
-        named = [replace(recipe, name=str(number)) for number, recipe in enumerate(recipes)]
+        named = [replace(recipe, name=str(number), tuned_until=None) for number, recipe in enumerate(recipes)]
         totals, counts = np.zeros((len(named), len(self.days), len(self.horizons))), [0] * len(named)
         walk = Walk(self.panel, named, self.horizons, self.seed, self.workers)
         for name, forecast in historical(walk, self.start, self.refit):
