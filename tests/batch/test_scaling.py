@@ -12,8 +12,9 @@ from support import prices
 import tailfan
 from tailfan.api import backtest as backtest_module
 from tailfan.api import running
-from tailfan.batch import local
+from tailfan.batch import accelerator, local
 from tailfan.engine.jobs import Job
+from tailfan.models.neural import batching
 from tailfan.storage import checkpoints, spool
 
 PANEL = prices(("AAA", "BBB", "CCC"), days=420)
@@ -27,6 +28,7 @@ def expected():
 
 def test_processes_give_the_same_forecasts(expected, monkeypatch):
     monkeypatch.setattr(local, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(local, "_WORTH_SENDING", 0)
     pd.testing.assert_frame_equal(tailfan.backtest(PANEL, jobs=2, **OPTIONS).to_frame(), expected.to_frame())
 
 
@@ -109,3 +111,13 @@ def test_an_unreachable_scheduler_gets_a_clear_message(command, price_file, monk
         status, _, message = command("forecast", price_file, "--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert (status, message.count("\n")) == (2, 1)
     assert "no Dask scheduler answered" in message
+
+
+@pytest.mark.parametrize("name", ["bnn", "paper-bnn", "paper-lstm"])
+def test_batched_fits_agree_with_separate_ones(name, monkeypatch):
+    options = {"model": recipe(name), "horizon": 1, "start": "2019-04-01", "refit": "2m"}
+    separate, batches, original = tailfan.backtest(PANEL, **options).to_frame(), [], batching._stacked
+    monkeypatch.setattr(accelerator, "present", lambda: True)
+    monkeypatch.setattr(batching, "_stacked", lambda function: batches.append(function) or original(function))
+    pd.testing.assert_frame_equal(tailfan.backtest(PANEL, **options).to_frame(), separate, rtol=1e-3, atol=1e-3)
+    assert batches

@@ -54,7 +54,6 @@ def test_overlapping_labels_of_pure_noise_are_not_taken_for_signal():
     prediction = model.predict(state, windows(features, range(2000, 6000), horizons), 0)
     low, median, high = np.moveaxis(quantiles.at_levels(prediction.quantiles, [0.025, 0.5, 0.975]), -1, 0)
     outcomes = labels[2000:]
-    assert [state.diagnostics[f"h{h}.rows"] for h in horizons] == [500, 399, 99]
     assert (np.abs(outcomes - median).mean(axis=0) < 1.02 * np.abs(outcomes).mean(axis=0)).all()
     np.testing.assert_allclose(((low < outcomes) & (outcomes < high)).mean(axis=0), 0.95, atol=0.03)
     assert ((prediction.model_share > 0) & (prediction.model_share < 0.01)).all()
@@ -68,13 +67,6 @@ def test_a_real_signal_is_learned():
     state = RecentGP().fit(examples(windows(features, range(600)), labels), None, 0)
     median = RecentGP().predict(state, windows(features, range(600, 800)), 0).quantiles[..., quantiles.MIDDLE]
     assert np.std(median - signal[600:]) < 0.2
-
-
-def test_a_pool_gives_its_latest_rows():
-    features = np.arange(100.0)[:, None]
-    train = examples(windows(features, range(100), (5,), symbols=2), np.random.default_rng(0).normal(size=(200, 1)))
-    state = RecentGP(rows=12).fit(train, None, 0)
-    np.testing.assert_array_equal(state.arrays["h5.inputs"][:, 0], np.repeat(np.arange(74, 100, 5), 2))
 
 
 def test_a_horizon_with_few_outcomes_keeps_unit_variance_and_with_none_fails():

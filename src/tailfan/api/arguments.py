@@ -41,6 +41,7 @@ class FitKeywords(ReadKeywords, total=False):
     seed: int
     outside: Any
     events: Any
+    nmp: Any
     jobs: int | None
     scheduler: str | None
     limit: float | str | None

@@ -101,7 +101,8 @@ def backtest(
 
     `start` defaults to the last 30% of the dates. Models are refitted every `refit`, such as "6m" or "never": by
     default "1y" on daily bars and "3m" on intraday bars. `naive` always runs, for comparison. `out` is a folder for
-    the run's files; run again after a kill, and finished fits are taken up from it. The other arguments are those of `forecast`.
+    the run's files; run again after a kill, and finished fits are taken up from it.
+    The other arguments are those of `forecast`.
     """
     given, recipes, horizons = reading.sources(source, demo), arguments.recipes(model), arguments.horizons(horizon)
     if all(recipe.name != "naive" for recipe in recipes):

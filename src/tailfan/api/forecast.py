@@ -82,7 +82,7 @@ def forecast(
     rest go on.
     """
     given = reading.sources(source, demo)
-    inputs = [*given, *arguments.listed(options.get("outside")), *arguments.listed(options.get("events"))]
+    inputs = [*given, *(one for name in ("outside", "events", "nmp") for one in arguments.listed(options.get(name)))]
     model_file, table_file = arguments.output_file(save, inputs), arguments.output_file(out, [*inputs, save, load])
     report_file = arguments.output_file(report, [*inputs, save, load, out])
     suffix = table_format(table_file) if table_file else ""

@@ -44,6 +44,10 @@ def read(given: Sequence[Any], options: FitKeywords) -> tuple[list[Bars], list[F
     panel, failures = load(given, ReadOptions(**reading), arguments.listed(options.get("outside")))
     if events := arguments.listed(options.get("events")):
         panel = attach_events(panel, events, ReadOptions(**reading))
+    if options.get("nmp") is not None:
+        from tailfan.api.nmp import with_nmp
+
+        panel = with_nmp(panel, options["nmp"], options)
     return [replace(bars, limit=limit) for bars in panel] if limit else panel, failures
 
 
@@ -68,7 +72,7 @@ def described(given: Sequence[Any], options: FitKeywords) -> dict[str, object]:
     def names(items: Sequence[Any]) -> list[str]:
         return [os.fspath(one) if isinstance(one, str | os.PathLike) else type(one).__name__ for one in items]
 
-    files = {name: names(arguments.listed(options.get(name))) for name in ("outside", "events")}
+    files = {name: names(arguments.listed(options.get(name))) for name in ("outside", "events", "nmp")}
     others = {name: value for name, value in options.items() if name not in files}
     chosen = {name: value for name, value in others.items() if value != getattr(ReadOptions, name, None)}
     return {"sources": names(given), **chosen, **files}

@@ -74,7 +74,7 @@ class Cluster(Workers):
                 yield client
 
     @contextmanager
-    def open(self, jobs: int) -> Iterator[Submit]:
+    def open(self, pools: Sequence[Pool]) -> Iterator[Submit]:
         import cloudpickle
 
         with self._client() as client:

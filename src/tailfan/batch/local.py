@@ -1,15 +1,20 @@
 """This machine's cores."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from tailfan.batch import accelerator
+from tailfan.core.model import Model, State
+from tailfan.engine.inputs import Pool
 from tailfan.engine.jobs import Job, Outcome
 from tailfan.engine.workers import Pending, Submit, Task, Threads
 
 _WORTH_A_PROCESS = 400  # Jobs that repay the second or so that a process takes to start.
+_WORTH_SENDING = 0.006  # Seconds.
 _BUNDLE = 25
 
 
@@ -29,40 +34,63 @@ def _run_all(tasks: Sequence[Task]) -> list[Outcome]:
 
 
 class Local(Threads):
-    """Threads, and for many single-symbol fits also processes: small fits spend their time in Python itself."""
+    """Threads; processes too for many single-symbol fits, which spend their time in Python itself; and any GPU."""
+
+    _batching = False
+
+    @property
+    def width(self) -> int:
+        return accelerator.WIDEST if self._batching else self.count
 
     @contextmanager
-    def open(self, jobs: int) -> Iterator[Submit]:
-        with super().open(jobs) as in_threads:
-            if self.count == 1 or jobs < _WORTH_A_PROCESS:
-                yield in_threads
-                return
-            from loky import ProcessPoolExecutor
+    def open(self, pools: Sequence[Pool]) -> Iterator[Submit]:
+        self._batching = any(pool.member.model.accelerated for pool in pools) and accelerator.present()
+        with ExitStack() as stack:
+            submit = stack.enter_context(super().open(pools))
+            if self.count > 1 and len(pools) >= _WORTH_A_PROCESS:
+                submit = stack.enter_context(_processes(self.count, submit))
+            yield stack.enter_context(accelerator.batched(pools, submit)) if self._batching else submit
 
-            single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-            executor = ProcessPoolExecutor(self.count, initializer=_follow, initargs=(os.getpid(),), env=single)
 
-            def submit(tasks: Sequence[Task]) -> list[Pending]:
-                near = [index for index, (_, pool, state) in enumerate(tasks) if pool.member.pooled or state]
-                pending = dict(zip(near, in_threads([tasks[index] for index in near]), strict=True))
-                far = [index for index in range(len(tasks)) if index not in pending]
-                for start in range(0, len(far), _BUNDLE):
-                    indices = far[start : start + _BUNDLE]
-                    bundle = executor.submit(_run_all, [tasks[index] for index in indices])
-                    pending |= {index: Share(bundle, position) for position, index in enumerate(indices)}
-                return [pending[index] for index in range(len(tasks))]
+@contextmanager
+def _processes(count: int, in_threads: Submit) -> Iterator[Submit]:
+    from loky import ProcessPoolExecutor
 
-            try:
-                yield submit
-            finally:
-                executor.shutdown(kill_workers=True)
+    single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    executor = ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=single)
+
+    slow: dict[Model, bool] = {}
+
+    def worth_sending(job: Job, pool: Pool, state: State | None) -> bool:
+        """A fit is sent if one like it, tried here, took longer than sending does."""
+        if pool.member.pooled or state:
+            return False
+        if pool.member.model not in slow:
+            start = time.thread_time()
+            job.run(pool)
+            slow[pool.member.model] = time.thread_time() - start > _WORTH_SENDING
+        return slow[pool.member.model]
+
+    def submit(tasks: Sequence[Task]) -> list[Pending]:
+        near = [index for index, task in enumerate(tasks) if not worth_sending(*task)]
+        pending = dict(zip(near, in_threads([tasks[index] for index in near]), strict=True))
+        far = [index for index in range(len(tasks)) if index not in pending]
+        for start in range(0, len(far), _BUNDLE):
+            indices = far[start : start + _BUNDLE]
+            bundle = executor.submit(_run_all, [tasks[index] for index in indices])
+            pending |= {index: Share(bundle, position) for position, index in enumerate(indices)}
+        return [pending[index] for index in range(len(tasks))]
+
+    try:
+        yield submit
+    finally:
+        executor.shutdown(kill_workers=True)
 
 
 def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
     import signal
     import threading
-    import time
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -1,5 +1,6 @@
 """The `tailfan` command: a thin wrapper on the public functions."""
 
+import gc
 import logging
 import os
 import signal
@@ -63,7 +64,10 @@ def run(arguments: list[str] | None = None) -> int:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The large libraries leave many lasting objects, which the collector would otherwise scan again and again.
+    gc.set_threshold(200_000)
     status = run()
+    gc.freeze()
     if status == 130:
         # Scratch files are gone by now, and a fit in a thread cannot be stopped, only waited for.
         say("interrupted")

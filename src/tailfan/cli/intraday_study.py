@@ -17,7 +17,6 @@ def intraday(
     start: Start = None,
     refit: Annotated[str, Option(metavar="PERIOD", help="Such as 6m or never.")] = "1y",
     implied: Annotated[str | None, Option(metavar="FILE", help="Implied volatility to compare with, as VIX.")] = None,
-    nmp: Annotated[str | None, Option(metavar="FILE", help="Your own market prediction table.")] = None,
     high: Annotated[str, Option(metavar="price|volatility", help="What the high subset is split on.")] = "price",
     upper: Annotated[float | None, Option(metavar="PRICE", help="Censor training prices here.")] = None,
     **options: Any,
@@ -26,5 +25,5 @@ def intraday(
 
     Without --start, each symbol's first year is for training.
     """
-    chosen = {"start": start, "refit": refit, "implied": implied, "nmp": nmp, "high": high, "upper": upper}
+    chosen = {"start": start, "refit": refit, "implied": implied, "high": high, "upper": upper}
     show(tailfan.reproduce("intraday", sources, out=out, **chosen, **options))

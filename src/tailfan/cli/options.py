@@ -39,6 +39,9 @@ FITTING = (
     _option("jobs", int | None, None, metavar="N", help="Fits to run side by side.  [default: one per core]"),
     _option("scheduler", str | None, None, metavar="ADDRESS", help="Run the fits on this Dask cluster."),
     _option("events", list[str] | None, None, metavar="FILE", help="Dates known ahead, such as results days."),
+    _option(
+        "nmp", str | None, None, metavar="FILE", help="Your own market prediction, for the intraday paper's models."
+    ),
     _option("limit", str | None, None, metavar="10%", help="The venue's daily price limit."),
     *READING,
 )

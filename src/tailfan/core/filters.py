@@ -1,18 +1,31 @@
 """First-order recursions over time, which look only backwards."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.linalg.blas import dtbsv
+
+_CACHED = 32_768  # With no gaps, the weights are the same for every series; those of this many rows are kept.
 
 
 def recur(values: np.ndarray, decay: float) -> np.ndarray:
     """y[t] = values[t] + decay * y[t - 1], solved as a banded triangular system."""
-    band = np.full((2, len(values)), -decay, order="F")
-    return dtbsv(1, band, values, trans=1, diag=1)
+    return dtbsv(1, np.full((2, len(values)), -decay, order="F"), values, trans=1, diag=1)
+
+
+@lru_cache(maxsize=64)
+def _weights(decay: float, length: int) -> np.ndarray:
+    return recur(np.ones(length), decay)
 
 
 def smooth(values: np.ndarray, half_life: float) -> np.ndarray:
     """The exponentially weighted mean of the values so far, passing over NaNs; NaN until there is one."""
     decay, known = 0.5 ** (1 / half_life), np.isfinite(values)
+    first = int(known.argmax())
+    if known[first:].all() and len(values) <= _CACHED:
+        means = np.full(len(values), np.nan)
+        means[first:] = recur(values[first:], decay) / _weights(decay, _CACHED)[: len(values) - first]
+        return means
     weight = recur(known.astype(float), decay)
     return recur(np.where(known, values, 0.0), decay) / np.where(weight > 1e-100, weight, np.nan)
 

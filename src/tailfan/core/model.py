@@ -45,6 +45,11 @@ class Prediction:
 class Model(Part, ABC):
     """Fits and predicts. Calls may run side by side in threads."""
 
+    @property
+    def accelerated(self) -> bool:
+        """Whether it trains in JAX, where many fits can share a GPU."""
+        return False
+
     @abstractmethod
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
         """Learn from `train`, or raise `FitError`. `validation` is the later part, where the recipe holds one out."""
@@ -52,6 +57,14 @@ class Model(Part, ABC):
     @abstractmethod
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
         """Forecast each window. Its result must not depend on which other windows are asked for."""
+
+
+class Network(Model, ABC):
+    """A model that trains in JAX."""
+
+    @property
+    def accelerated(self) -> bool:
+        return True
 
 
 class Feature(Part, ABC):

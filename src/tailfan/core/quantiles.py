@@ -36,7 +36,7 @@ def at_scores(table: np.ndarray, scores: np.ndarray) -> np.ndarray:
     else:
         flat = below + len(SCORES) * np.arange(table[..., 0].size).reshape(*table.shape[:-1], 1)
         low, high = table.take(flat), table.take(flat + 1)
-    return low + fraction * (high - low)
+    return low + fraction.astype(table.dtype, copy=False) * (high - low)
 
 
 def at_levels(table: np.ndarray, levels: ArrayLike) -> np.ndarray:
@@ -46,7 +46,9 @@ def at_levels(table: np.ndarray, levels: ArrayLike) -> np.ndarray:
 
 def score_of(table: np.ndarray, value: np.ndarray) -> np.ndarray:
     """The normal score at which each table reaches its value, within the grid; NaN for a value of NaN."""
-    below = np.clip((table < value[..., None]).sum(axis=-1) - 1, 0, len(SCORES) - 2)[..., None]
+    below = np.clip((table < value[..., None].astype(table.dtype)).sum(axis=-1, dtype=np.int8) - 1, 0, len(SCORES) - 2)[
+        ..., None
+    ]
     low, high = (np.take_along_axis(table, index, axis=-1)[..., 0] for index in (below, below + 1))
     fraction = np.clip((value - low) / np.maximum(high - low, 1e-30), 0, 1)
     return SCORES[below[..., 0]] + STEP * fraction
@@ -59,7 +61,7 @@ def cdf(table: np.ndarray, value: np.ndarray) -> np.ndarray:
 
 def mean(table: np.ndarray) -> np.ndarray:
     """The mean of each table, by the trapezoid rule in normal scores."""
-    return np.einsum("...k,k->...", table, WEIGHTS)
+    return np.einsum("...k,k->...", table, WEIGHTS.astype(table.dtype))
 
 
 def deviation(table: np.ndarray) -> np.ndarray:

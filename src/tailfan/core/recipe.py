@@ -11,7 +11,7 @@ class Member(Part):
     """A model with its inputs and target.
 
     `pooled` fits one model to all symbols, and not one to each. `window` is the number of bars that the model sees at
-    an origin. `market` names columns whose average over the panel, on the day before, is a further input.
+    an origin. `market` names columns whose average over the panel, on the day before, is a further input to daily bars.
     `validation` is the latest share of the training period that is held out. `history` is the number of bars that a
     symbol needs for its first forecast. `weight` is its share of a blend: one number, or values at horizons of 1, 5
     and 20 bars to interpolate between. `compact` keeps the features in half precision, which suits those of order 1

@@ -109,7 +109,7 @@ def _compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs:
     if len(bars) < needed(member, horizons):
         raise InputError(too_short(bars, needed(member, horizons)))
     columns = {name: column for feature in member.features for name, column in feature.columns(bars, horizons).items()}
-    columns |= {f"market {name}": np.zeros(len(bars)) for name in member.market}
+    columns |= {f"market {name}": np.zeros(len(bars)) for name in member.market if bars.interval is None}
     table = np.array(list(columns.values()), dtype=np.float32)
     finite = np.isfinite(table)
     table[~finite] = 0
@@ -130,7 +130,7 @@ def pools(
     member: Member, inputs: Sequence[Inputs], horizons: tuple[int, ...], fitted: Mapping[str, tuple[str, ...]]
 ) -> list[Pool]:
     """Group the symbols' inputs. `fitted` gives, by key, the columns of pools whose model is already fitted."""
-    if member.market and inputs:
+    if member.market and inputs and f"market {member.market[0]}" in inputs[0].names:
         _add_market(inputs, member.market)
     groups = {POOLED: inputs} if member.pooled and inputs else {one.symbol: [one] for one in inputs}
     made = []

@@ -13,6 +13,8 @@ _TICK = 0.002  # A limit price is rounded to the tick, so a close this near the 
 
 def censoring(bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
     """+1 where the outcome is at the upper bound, -1 at the lower, and 0 elsewhere."""
+    if bars.limit is None:
+        return np.zeros((len(bars), len(horizons)), np.int8)
     (lower, upper), outcomes = bounds(bars, horizons), returns_ahead(bars, horizons)
     return (outcomes >= upper - _TICK).astype(np.int8) - (outcomes <= lower + _TICK)
 

@@ -115,11 +115,9 @@ class Walk:
         """Run the jobs, just enough folds ahead of the one in hand to keep the workers busy."""
         done, total = 0, sum(map(len, plans))
         remaining, running = deque(zip(folds, plans, strict=True)), deque[list]()
-        with self.workers.open(total) as submit:
+        with self.workers.open([pool for plan in plans for _, pool in plan]) as submit:
             while remaining or running:
-                while remaining and (len(running) < 2 or sum(map(len, running)) < 100 * self.workers.width):
-                    if len(running) > self.workers.width:
-                        break
+                while remaining and (len(running) < 2 or self._idle(running)):
                     fold, plan = remaining.popleft()
                     tasks = [(job, pool, self._known(fold, job, pool)) for job, pool in plan]
                     running.append(list(zip(tasks, submit(tasks), strict=True)))
@@ -131,6 +129,9 @@ class Walk:
                     self._record(job, pool, outcome, fresh=known is None)
                     done += 1
                 yield results
+
+    def _idle(self, running: Sequence[list]) -> bool:
+        return len(running) <= self.workers.width and sum(map(len, running)) < 100 * self.workers.width
 
     def _record(self, job: Job, pool: Pool, outcome: Outcome, fresh: bool) -> None:
         if outcome.state is None:

@@ -33,8 +33,8 @@ class Workers(ABC):
         """How many jobs can run at once."""
 
     @abstractmethod
-    def open(self, jobs: int) -> AbstractContextManager[Submit]:
-        """Get ready for this many jobs. Leaving the context drops those that have not started."""
+    def open(self, pools: Sequence[Pool]) -> AbstractContextManager[Submit]:
+        """Get ready for one job on each of `pools`. Leaving the context drops those that have not started."""
 
 
 class Threads(Workers):
@@ -48,8 +48,8 @@ class Threads(Workers):
         return self.count
 
     @contextmanager
-    def open(self, jobs: int) -> Iterator[Submit]:
-        threads = max(1, min(self.count, jobs))
+    def open(self, pools: Sequence[Pool]) -> Iterator[Submit]:
+        threads = max(1, min(self.count, len(pools)))
         executor = ThreadPoolExecutor(threads)
         try:
             with threadpool_limits(self.count // threads):

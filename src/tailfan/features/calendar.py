@@ -21,7 +21,20 @@ class Timing(Feature):
             # The overnight gap is a market of its own: it has fatter tails, and follows earlier gaps.
             night, surprise = clock.overnight, np.log(moves.close / lagged(moves.level) + 0.5) - 0.3
             gaps = smooth(np.where(clock.slot == 0, surprise, np.nan), 10 * clock.slots)
+            through, slow, fast = (
+                clock.following / clock.slots - 0.5,
+                *(np.log(size / moves.level + 0.1) for size in (moves.usual, smooth(moves.path, 3))),
+            )
+            wide = np.log(moves.path / lagged(moves.level) + 0.2)
+            lately, usually = (np.nan_to_num(clock.next(clock.means(wide, life))) for life in (5, 30))
             return {
+                "through the day": 2 * through,
+                "midday": 8 * through**2 - 0.7,
+                "usual through the day": 4 * through * slow,
+                "range through the day": 4 * through * fast,
+                "this time lately": 4 * lately,
+                "this time usually": 8 * usually,
+                "range at this time": 8 * np.log(clock.next(moves.path_profile / moves.profile)),
                 "overnight": 4.0 * night,
                 "weekend": 2.0 * (gap > 1),
                 "earlier gaps": 8 * night * np.nan_to_num(gaps),

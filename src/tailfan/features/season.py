@@ -55,3 +55,7 @@ class Clock:
     def at(self, table: np.ndarray) -> np.ndarray:
         """Each bar's own entry in a table of (days, slots)."""
         return table[self.day, self.slot]
+
+    def next(self, table: np.ndarray) -> np.ndarray:
+        """The entry of the slot that comes next."""
+        return table[self.day, self.following]

@@ -28,6 +28,7 @@ class Activity:
     next_day: np.ndarray
     clock: Clock | None
     profile: np.ndarray
+    path_profile: np.ndarray
     season: np.ndarray
     close: np.ndarray
     path: np.ndarray
@@ -47,21 +48,22 @@ class Activity:
 def activity(bars: Bars) -> Activity:
     clock, close = Clock.of(bars), np.abs(bars.returns)
     close[0] = np.nan
-    profile = clock.profile(close) if clock else np.ones(1)
+    path_profile = profile = clock.profile(close) if clock else np.ones(1)
     season = clock.at(profile) if clock else profile
     path = close = close / season
     usual = smooth(close, _LONG) + _FLOOR
     if bars.high is not None and bars.low is not None:
         previous = lagged(bars.close)
         span = np.log(np.maximum(bars.high, previous) / np.minimum(bars.low, previous))
-        span = span / clock.at(clock.profile(span)) if clock else span
+        if clock:
+            span = span / clock.at(path_profile := clock.profile(span))
         path = span * usual / (smooth(span, _LONG) + _FLOOR)
     mixed = 0.25 * close + 0.75 * path
     level = 0.2 * smooth(mixed, 2) + 0.35 * smooth(mixed, 8) + 0.35 * smooth(mixed, 40) + 0.1 * usual
     day, next_day = (
         times.astype("datetime64[D]").astype(int) for times in (bars.times, bars.calendar.shift(bars.times, 1))
     )
-    return Activity(day, next_day, clock, profile, season, close, path, usual, level)
+    return Activity(day, next_day, clock, profile, path_profile, season, close, path, usual, level)
 
 
 @dataclass(frozen=True)
@@ -96,9 +98,10 @@ class Volatility(Feature):
         columns["level"] = 2 * np.log(moves.level / 0.014 * (moves.clock.slots**0.5 if moves.clock else 1)).clip(
             -1.5, 1.5
         )
-        if bars.high is not None and bars.low is not None and not moves.clock:
+        if bars.high is not None and bars.low is not None:
             # Movement within the day lasts, while a gap mostly does not.
             span = np.log(bars.high / bars.low)
+            span = span / moves.clock.at(moves.clock.profile(span)) if moves.clock else span
             within = np.log(span / (smooth(span, _LONG) + _FLOOR) + 0.1)
             base = np.log(moves.usual / moves.level)
             columns |= {f"within {life}": 3 * (smooth(within, life) + base).clip(-2, 2) for life in (0.5, 2, 40)}

@@ -1,9 +1,10 @@
 """The forecasts to beat."""
 
-from tailfan.core.recipe import Member, Recipe
+from tailfan.core.recipe import Calibration, Member, Recipe
 from tailfan.features.component import DeflatedReturn, DeflatedReturns
+from tailfan.features.ranges import RangeAverages, SeasonalReturn
 from tailfan.features.returns import LogReturn, Returns
-from tailfan.models.baselines.garch import Garch
+from tailfan.models.baselines.har import Har
 from tailfan.models.baselines.naive import Naive
 
 
@@ -12,4 +13,10 @@ def naive() -> Recipe:
 
 
 def garch() -> Recipe:
+    from tailfan.models.baselines.garch import Garch
+
     return Recipe("garch", (Member(Garch(), (DeflatedReturns(),), DeflatedReturn()),))
+
+
+def har() -> Recipe:
+    return Recipe("har", (Member(Har(), (RangeAverages(),), SeasonalReturn()),), Calibration())

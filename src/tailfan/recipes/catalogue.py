@@ -8,10 +8,10 @@ from tailfan.core.recipe import Recipe
 
 # Each name is a function of its module, with underscores for hyphens.
 _MODULES = {
-    "baselines": ("naive", "garch"),
+    "baselines": ("naive", "garch", "har"),
     "sound": ("ensemble", "bnn", "gp", "lstm"),
     "daily_paper": ("paper-bnn", "paper-lstm", "paper-plain-lstm", "paper-gp", "arima"),
-    "extensions": ("har", "xgboost", "forest", "transformer", "sparse-gp"),
+    "extensions": ("xgboost", "forest", "transformer", "sparse-gp"),
     "intraday_paper": ("gp-cprice", "gp-direct", "mlp-cprice", "nmp", "persistence"),
 }
 NAMES = {name: module for module, names in _MODULES.items() for name in names}

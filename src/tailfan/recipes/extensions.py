@@ -2,7 +2,6 @@
 
 from tailfan.core.model import Model
 from tailfan.core.recipe import Calibration, Member, Recipe
-from tailfan.features.ranges import RangeAverages, SeasonalReturn
 from tailfan.features.volatility import ScaledReturn
 from tailfan.recipes import sound
 
@@ -12,12 +11,6 @@ def _pooled(name: str, model: Model, window: int = 1) -> Recipe:
         model, sound.FEATURES, ScaledReturn(), pooled=True, window=window, market=sound.MARKET, compact=True
     )
     return Recipe(name, (member,), Calibration())
-
-
-def har() -> Recipe:
-    from tailfan.models.baselines.har import Har
-
-    return Recipe("har", (Member(Har(), (RangeAverages(),), SeasonalReturn()),), Calibration())
 
 
 def xgboost() -> Recipe:

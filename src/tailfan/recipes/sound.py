@@ -9,7 +9,7 @@ from tailfan.features.outside import Outside
 from tailfan.features.trend import Trend
 from tailfan.features.volatility import ScaledReturn, Volatility
 from tailfan.features.volume import Volume
-from tailfan.recipes.baselines import garch
+from tailfan.recipes.baselines import har
 
 FEATURES = (Volatility(), Trend(), Volume(), Timing(), Recurrence(), Events(), Outside())
 MARKET = ("range", "range 5", "usual", "trend 3", "trend 15", "volume")
@@ -36,8 +36,9 @@ def bnn() -> Recipe:
 
 
 def ensemble() -> Recipe:
-    network, baseline = bnn().members[0], garch().members[0]
-    members = replace(network, weight=(0.92, 0.87, 0.82)), replace(baseline, weight=(0.08, 0.13, 0.18))
+    """The network reads the next few days best, and each symbol's own log-HAR the next month."""
+    network, own = bnn().members[0], har().members[0]
+    members = replace(network, weight=(0.88, 0.82, 0.6)), replace(own, weight=(0.12, 0.18, 0.4))
     return Recipe("ensemble", members, Calibration())
 
 

@@ -40,7 +40,7 @@ def check_folder(folder: Path, names: Iterable[str]) -> None:
 
 
 def write_folder(folder: Path, contents: Mapping[str, pd.DataFrame | str | Path]) -> None:
-    """Write tables and texts, and move finished files in, by name. No file is replaced until all of them are complete."""
+    """Write tables and texts, and move finished files in, by name. None is replaced until all are complete."""
     check_folder(folder, contents)
     recorded = _recorded(folder)
     with ExitStack() as stack:

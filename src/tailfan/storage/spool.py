@@ -21,7 +21,7 @@ _NUMBERS = ("last", "actual", "q0.01", "q0.025", "q0.5", "q0.975", "volatility",
 
 
 class Spool:
-    """Works in `folder`, which a killed run may have left behind. After `gather`, `file` is the whole forecast table."""
+    """Works in `folder`. After `gather`, `file` is the whole forecast table and `metrics` its summary."""
 
     def __init__(self, folder: Path, rows: int) -> None:
         self.folder, self.file, self._rows = folder, folder / "forecasts.spool", rows

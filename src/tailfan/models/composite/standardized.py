@@ -49,6 +49,10 @@ class Standardized(Model):
 
     model: Model
 
+    @property
+    def accelerated(self) -> bool:
+        return self.model.accelerated
+
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
         if not _varies(train.labels).all():
             raise FitError("the price had not moved, or too few bars were left to train on")

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from tailfan.core.errors import FitError
-from tailfan.core.model import Model, Prediction, State
+from tailfan.core.model import Network, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.neural import johnson, variational
 from tailfan.models.neural.variational import Array, Layer
@@ -21,7 +21,7 @@ _CHUNK = 1024
 
 
 @dataclass(frozen=True)
-class Network:
+class Architecture:
     """A linear layer plus a ReLU network. Each horizon adds its own outputs to shared ones; drift grows as sqrt(h)."""
 
     inputs: int
@@ -54,27 +54,29 @@ class Network:
 
 
 @dataclass(frozen=True)
-class BayesianNetwork(Model):
+class BayesianNetwork(Network):
     """A mean-field Gaussian posterior over the weights, fitted by `steps` Adam steps of `batch` rows.
 
     `linear_sd`, `hidden_sd` and `output_sd` are the prior's scales: of the linear layer, of the hidden layers (over
     He's) and of the last layer. Its tails are heavy, so that an input which matters is free and one of noise is
     shut off. `leanings` moves its centre: each is an input's name with its effect on the median 1 and 5 bars ahead,
-    in tenths of a deviation. `draws` sets of weights make a forecast.
+    in tenths of a deviation. Effects on the median fade once they are known, so only the share `conviction` of what
+    was learned about it is carried forward. `draws` sets of weights make a forecast.
     """
 
     hidden: tuple[int, ...] = (16,)
     steps: int = 400
     batch: int = 256
-    rate: float = 0.1
+    rate: float = 0.06
     draws: int = 16
     linear_sd: float = 0.035
     hidden_sd: float = 0.5
     output_sd: float = 0.06
+    conviction: float = 0.7
     leanings: tuple[tuple[str, float, float], ...] = ()
 
-    def _network(self, windows: Windows) -> Network:
-        return Network(len(windows.names), self.hidden, len(windows.horizons))
+    def _network(self, windows: Windows) -> Architecture:
+        return Architecture(len(windows.names), self.hidden, len(windows.horizons))
 
     def _prior(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """Each weight's centre and scale. Lasting drift is hard to predict, and horizons mostly agree on the shape."""
@@ -117,6 +119,9 @@ class BayesianNetwork(Model):
         mean, sd = state.arrays["mean"], state.arrays["sd"]
         draws = mean + sd * variational.paired_noise(np.random.default_rng(seed), self.draws, len(mean))
         network, horizons, inputs = self._network(windows), np.array(windows.horizons, np.float32), windows.latest()
-        chunks = (inputs[start : start + _CHUNK] for start in range(0, len(inputs), _CHUNK))
-        tables = [johnson.predictive(network.outputs(draws, horizons, chunk)) for chunk in chunks]
+        tables = []
+        for start in range(0, len(inputs), _CHUNK):
+            outputs = network.outputs(draws, horizons, inputs[start : start + _CHUNK])
+            outputs[..., 0] -= (1 - self.conviction) * outputs[..., 0].mean(axis=0)
+            tables.append(johnson.predictive(outputs))
         return johnson.as_prediction(np.concatenate(tables))

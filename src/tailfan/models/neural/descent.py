@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import optax
 
-from tailfan.models.neural.compiler import compiled
+from tailfan.models.neural.batching import train
 
 Weights = TypeVar("Weights")
 STRIDE = 50
@@ -31,5 +31,5 @@ def descend(
     zeros = jax.tree.map(np.zeros_like, weights)
     state = jax.device_put((weights, optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros)))
     for own, batches in zip(rates.astype(np.float32).reshape(-1, STRIDE), strides, strict=True):
-        state, losses = compiled(_stride, objective)(state, constants, own, batches)
+        state, losses = train(_stride, objective, state, constants, own, batches)
     return jax.device_get(state[0]), float(np.asarray(losses).mean())

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tailfan.core.model import Model, Prediction, State
+from tailfan.core.model import Network, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.neural import johnson, recurrent
 from tailfan.models.neural.recurrent import Weights
@@ -14,7 +14,7 @@ from tailfan.models.neural.sequences import Batch, descend, each_window, shuffle
 
 
 @dataclass(frozen=True)
-class Lstm(Model):
+class Lstm(Network):
     """For scale-free features, and labels that are returns in units of their volatility.
 
     It trains for `epochs` epochs or `steps` steps, whichever is less, so a few windows cannot be learnt by heart, and a

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tailfan.core.model import Model, Prediction, State
+from tailfan.core.model import Network, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.neural import noise
 from tailfan.models.neural.compiler import apart
@@ -25,7 +25,7 @@ _OFFSETS = 2**17
 
 
 @dataclass(frozen=True)
-class PaperBnn(Model):
+class PaperBnn(Network):
     """A ReLU network on the flattened window, trained by Bayes by Backprop under a Gaussian prior (equation 3).
 
     Each step draws one set of weights. Dropout follows each hidden layer, in training only. The forecast is a Gaussian

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from tailfan.core.errors import InputError
-from tailfan.core.model import Model, Prediction, State
+from tailfan.core.model import Network, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.neural import recurrent
 from tailfan.models.neural.passes import from_passes
@@ -16,7 +16,7 @@ from tailfan.models.neural.sequences import Batch, descend, each_window, shuffle
 
 
 @dataclass(frozen=True)
-class PaperLstm(Model):
+class PaperLstm(Network):
     """Two LSTM layers, each followed by dropout, trained by Adam on the mean squared error.
 
     The forecast (equation 9) is a Gaussian with the mean and variance (equation 7) of `passes` passes under dropout,

@@ -9,6 +9,9 @@ from platformdirs import user_cache_path
 if jax.config.values["jax_compilation_cache_dir"] is None:
     jax.config.update("jax_compilation_cache_dir", str(user_cache_path("tailfan") / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+if jax.config.values["jax_default_matmul_precision"] is None:
+    # A GPU would otherwise multiply with ten bits of precision, and disagree with a CPU.
+    jax.config.update("jax_default_matmul_precision", "highest")
 
 
 def pad_rows(array: np.ndarray, rows: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tailfan.core.errors import FitError
 from tailfan.core.windows import Examples, Windows
+from tailfan.models.neural import batching
 from tailfan.models.neural.compiler import Tree, apart, compiled
 from tailfan.models.neural.runtime import in_chunks, pad_rows
 
@@ -97,7 +98,7 @@ def descend(
         rows, rate, key = (pad_rows(column[start : start + _STRIDE], _STRIDE) for column in (order, rates, keys))
         plan = jax.device_put((rate, read(rows), labels[rows], key))
         steps = np.int32(min(_STRIDE, len(order) - start))
-        state = compiled(_steps, learner)(jax.block_until_ready(state), steps, given, plan)
+        state = batching.train(_steps, learner, jax.block_until_ready(state), steps, given, plan)
     if not all(np.isfinite(array).all() for array in jax.tree.leaves(state)):
         raise FitError("training diverged: the network's weights are no longer finite")
     return state[0]

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tailfan.core.model import Model, Prediction, State
+from tailfan.core.model import Network, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.neural import johnson
 from tailfan.models.neural.sequences import Batch, descend, each_window, shuffled
@@ -30,7 +30,7 @@ def attention(queries: jax.Array, keys: jax.Array, values: jax.Array, heads: int
 
 
 @dataclass(frozen=True)
-class Transformer(Model):
+class Transformer(Network):
     """`layers` pre-norm blocks, each with `heads` heads of `units` units, for the same inputs and labels as the LSTM.
 
     The output reads the last bar's token and its features. The weights are the posterior's mode after `epochs` epochs

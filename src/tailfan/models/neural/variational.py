@@ -14,12 +14,6 @@ class Layer(NamedTuple):
     log_sd: Array
 
 
-def divergence(layer: Layer, prior_sd: float) -> Array:
-    """KL(q || N(0, s^2)) = sum of log(s / sd) + (sd^2 + mean^2) / (2 s^2) - 1/2."""
-    spread = (layer.log_sd.__array_namespace__().exp(2 * layer.log_sd) + layer.mean**2) / (2 * prior_sd**2)
-    return (float(np.log(prior_sd)) - layer.log_sd + spread - 0.5).sum()
-
-
 def draw(layer: Layer, noise: Array) -> Array:
     """One set of weights from the posterior, given standard normal noise of the layer's shape."""
     return layer.mean + layer.log_sd.__array_namespace__().exp(layer.log_sd) * noise
