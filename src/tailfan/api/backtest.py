@@ -117,15 +117,9 @@ def backtest(
     ablation, checkpoints = Ablation(recipes, setup.panel), CheckpointFolder(folder) if folder else None
     rows = sum(len(bars) - bars.times.searchsorted(first) for bars in setup.panel) * len(horizons) * len(recipes)
     spool = Spool(checkpoints.folder, int(rows)) if checkpoints and rows > 3 * ROWS else None
-    setup = replace(setup, recipes=[*recipes, *ablation.twins.values()], checkpoints=checkpoints)
-    run = setup.run(
-        "backtest",
-        lambda walk: ablation.divert(historical(walk, first, refit)),
-        True,
-        spool,
-        start=str(first),
-        refit=refit,
-    )
+    setup = replace(setup, recipes=[*recipes, *ablation.twins.values()], checkpoints=checkpoints, spool=spool)
+    settings = {"start": str(first), "refit": refit}
+    run = setup.run("backtest", lambda walk: ablation.divert(historical(walk, first, refit)), True, **settings)
     stored = (folder / "forecasts.parquet", spool.metrics) if folder and spool else None
     result = BacktestResult(replace(run, recipes=recipes), inputs=ablation.table(horizons), stored=stored)
     if folder and checkpoints:
@@ -147,9 +141,8 @@ def _first_origin(setup: Setup, start: np.datetime64 | None) -> np.datetime64:
         raise InputError(f"{panel[0].source}: too little history: a backtest needs at least {least + step:,} bars")
     earliest, latest = min(bars.days[least - 1] for bars in scorable), max(bars.days[-1 - step] for bars in scorable)
     if start is None:
-        days = np.unique(np.concatenate([bars.days for bars in panel]))
         tuned = [np.datetime64(one.tuned_until) + schedule.DAY for one in setup.recipes if one.tuned_until]
-        start = min(max(days[int(0.7 * len(days))], earliest, *tuned), latest)
+        start = min(max(schedule.usual_start(panel), earliest, *tuned), latest)
     if start > latest:
         raise InputError(f"{panel[0].source}: --start {start} is too late: the last origin with an outcome is {latest}")
     if start < earliest:

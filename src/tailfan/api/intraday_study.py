@@ -66,7 +66,6 @@ def intraday(
     start: Any = None,
     refit: str = "1y",
     implied: Any = None,
-    nmp: Any = None,
     high: str = "price",
     upper: float | None = None,
     out: PathLike | None = None,
@@ -84,9 +83,8 @@ def intraday(
     design = _design(high, upper, limited=options.get("limit") is not None)
     if folder:
         check_folder(folder, [*runs.FILES, *(f"{name}.csv" for name in TABLES), "volatility.parquet", "nmp.parquet"])
-    setup = _read(source, design, nmp, options)
-    files = {"implied": implied, "nmp": nmp}
-    named_files = {name: reading.described(arguments.listed(one), {})["sources"] for name, one in files.items()}
+    setup = _read(source, design, options)
+    named_files = {"implied": reading.described(arguments.listed(implied), {})["sources"]}
     settings = {**setup.settings, "horizons": setup.horizons, "refit": refit, "high": high, "upper": upper}
     setup = replace(setup, settings=settings | named_files)
     result = _study(setup, design, first, refit, _implied(implied, setup, first))
@@ -127,12 +125,13 @@ def _design(high: str, upper: float | None, limited: bool) -> Design:
     return Design(high, upper, None if limited else CAP)
 
 
-def _read(source: Any, design: Design, nmp: Any, options: FitKeywords) -> Setup:
+def _read(source: Any, design: Design, options: FitKeywords) -> Setup:
     """The panel, with a horizon for each bar of a day."""
     if not (given := arguments.listed(source)):
         raise InputError("give a file of intraday prices")
     recipes = [*(pair["return"] for pair in design.models()), named("naive")]
-    setup = Setup.read(given, recipes, (1,), options)
+    # A prediction table is matched to the bars only once their size is settled.
+    setup = Setup.read(given, recipes, (1,), {**options, "nmp": None})
     if setup.panel[0].interval is None:
         raise InputError(
             f"{setup.panel[0].source}: has daily bars, but this study needs intraday ones, such as 30-minute bars; "
@@ -141,10 +140,11 @@ def _read(source: Any, design: Design, nmp: Any, options: FitKeywords) -> Setup:
     count = max(calendar_of(bars).slot_count for bars in setup.panel)
     if count > MOST_HORIZONS and options.get("interval") is None:
         reading.log.warning("a day has %s bars, so they are merged into the paper's bars of 30 minutes", count)
-        return _read(source, design, nmp, options | {"interval": "30min"})
+        return _read(source, design, {**options, "interval": "30min"})
     if count > MOST_HORIZONS:
         raise InputError(f"a day has {count} bars, but the study takes at most {MOST_HORIZONS}: use --interval 30min")
-    return replace(setup, panel=with_nmp(setup.panel, nmp, options), horizons=tuple(range(1, count + 1)))
+    panel, settings = with_nmp(setup.panel, options.get("nmp"), options), reading.described(given, options)
+    return replace(setup, panel=panel, horizons=tuple(range(1, count + 1)), settings={**setup.settings, **settings})
 
 
 def _implied(source: Any, setup: Setup, start: np.datetime64 | None) -> dict[str, Table]:

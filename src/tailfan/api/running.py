@@ -44,6 +44,7 @@ class Setup:
     settings: Mapping[str, object]
     workers: Workers
     checkpoints: Checkpoints | None = None
+    spool: Spool | None = None
     saved: Sequence[Stage] = ()
     fitted: tuple[int, ...] = ()
     notes: Sequence[str] = ()
@@ -97,11 +98,11 @@ class Setup:
             what = self.panel, self.recipes, self.fitted or self.horizons, self.options.get("seed", 0)
             yield Walk(*what, self.workers, progress, self.checkpoints, self.saved, self.horizons)
 
-    def run(self, command: str, forecasts: Picker, scored: bool, spool: Spool | None = None, **settings: object) -> Run:
+    def run(self, command: str, forecasts: Picker, scored: bool, **settings: object) -> Run:
         """Walk the panel, and gather what `forecasts` picks from the walk into a table."""
         with self.walking() as walk:
             parts = forecasts(walk)
-            table = spool.gather(parts, self.panel) if spool else assemble(parts, self.panel, scored)
+            table = self.spool.gather(parts, self.panel) if self.spool else assemble(parts, self.panel, scored)
         failures, notes = list(dict.fromkeys([*self.failures, *walk.failures])), [*self.notes, *walk.notes]
         if table.empty:
             raise (FitError if walk.failed_fits else InputError)(summary(walk.failures or failures))

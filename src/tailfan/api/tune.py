@@ -15,7 +15,6 @@ from tailfan.api.arguments import FitKeywords, Horizons, PathLike
 from tailfan.api.progress import progress_bar
 from tailfan.api.results import Result, Summary
 from tailfan.api.running import Setup
-from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError, extra
 from tailfan.core.files import atomic
 from tailfan.core.recipe import Recipe
@@ -164,7 +163,7 @@ def tune(
     if file and file.suffix.lower() != ".toml":
         raise InputError(f"{file}: --out must end in .toml, so that --model takes it for a recipe")
     optuna, setup = extra("optuna", "tune"), Setup.read(given, [recipe], horizons, options)
-    validation = _validation(setup, _split(setup.panel) if first is None else first, refit)
+    validation = _validation(setup, schedule.usual_start(setup.panel) if first is None else first, refit)
     journal, done = Journal(file and Path(f"{file}.journal"), validation), []
     with progress_bar("Trials") as progress:
         for trial in search(optuna, recipe, searched, trials, validation, journal):
@@ -182,12 +181,6 @@ def tune(
     return result
 
 
-def _split(panel: Sequence[Bars]) -> np.datetime64:
-    """The first of the last 30% of the dates."""
-    days = np.unique(np.concatenate([bars.days for bars in panel]))
-    return days[int(0.7 * len(days))]
-
-
 def _validation(setup: Setup, end: np.datetime64, refit: str | None) -> Validation:
     """All that is dated `end` or later is cut off here, before any feature is computed."""
     horizons, seed = setup.horizons, setup.options.get("seed", 0)
@@ -202,5 +195,5 @@ def _validation(setup: Setup, end: np.datetime64, refit: str | None) -> Validati
     if short := [bars.symbol for bars in earlier if len(bars) < enough]:
         reading.log.warning("not tuned on %s, with under %s bars before %s", ", ".join(short), enough, end)
     latest = max(bars.days[-max(horizons) - _FEWEST_BARS] for bars in panel)
-    start = min(max(_split(panel), min(bars.days[least - 1] for bars in panel)), latest)
+    start = min(max(schedule.usual_start(panel), min(bars.days[least - 1] for bars in panel)), latest)
     return Validation(panel, horizons, start, refit or schedule.usual_refit(panel), seed, setup.workers)

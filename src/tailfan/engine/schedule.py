@@ -67,6 +67,12 @@ def period(text: str) -> pd.DateOffset | None:
     return pd.DateOffset(**{_UNITS[match[2][0]]: int(match[1] or 1)})
 
 
+def usual_start(panel: Sequence[Bars]) -> np.datetime64:
+    """The first of the last 30% of the dates."""
+    days = np.unique(np.concatenate([bars.days for bars in panel]))
+    return days[int(0.7 * len(days))]
+
+
 def usual_refit(panel: Sequence[Bars]) -> str:
     return "1y" if panel[0].interval is None else "3m"
 

@@ -23,17 +23,17 @@ def _at_the_close(bars: Bars, columns: dict[str, np.ndarray]) -> dict[str, np.nd
 
 @dataclass(frozen=True)
 class Events(Feature):
-    """For each kind of `--events` date but those in `without`: how soon the next is, and whether one has just passed.
+    """For each kind of `--events` date: how soon the next is, and whether one has just passed.
 
-    News that comes after the close moves the bar after its date, so that bar is marked too.
+    News that comes after the close moves the bar after its date, so that bar is marked too. Kinds in `without` give zeros.
     """
 
     without: tuple[str, ...] = ()
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
-        moves, columns = activity(bars), {}
-        for kind in bars.events.keys() - self.without:
-            dates = bars.events[kind].astype(int)
+        moves, columns = activity(bars), dict[str, np.ndarray]()
+        for kind in sorted(bars.events):
+            dates = bars.events[kind].astype(int)[: 0 if kind in self.without else None]
             passed, reached, week, month = (
                 dates.searchsorted(day, side="right")
                 for day in (moves.day, moves.next_day, moves.day + 7, moves.day + 28)
@@ -45,7 +45,7 @@ class Events(Feature):
                 f"{kind} this month": 2.0 * (month > reached),
                 f"{kind} last week": 2.0 * (dates.searchsorted(moves.day) > dates.searchsorted(moves.day - 7)),
             }
-        return _at_the_close(bars, dict(sorted(columns.items())))
+        return _at_the_close(bars, columns)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Recurrence(Feature):
 
         def earlier(lags: tuple[int, ...]) -> np.ndarray:
             """The running total up to each day, averaged over lags that are all longer than any look ahead."""
-            return sum(total[_LONGEST - lag :][: len(by_day) + 60] for lag in lags) / len(lags)
+            return np.mean([total[_LONGEST - lag :][: len(by_day) + 60] for lag in lags], axis=0)
 
         def over(running: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
             return running[last + 1] - running[np.maximum(first, 0)]

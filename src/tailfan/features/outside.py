@@ -19,14 +19,17 @@ def _surprise(values: np.ndarray, half_life: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Outside(Feature):
-    """Each `--with` series but those in `without`, against its own past and against the symbol's volatility."""
+    """Each `--with` series against its own past and against the symbol's volatility.
+
+    Those in `without` give zeros, so that a fit without them draws the same random numbers as one with them.
+    """
 
     without: tuple[str, ...] = ()
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
-        columns = {}
-        for name in sorted(bars.outside.keys() - self.without):
-            values = bars.outside[name]
+        columns: dict[str, np.ndarray] = {}
+        for name in sorted(bars.outside):
+            values = bars.outside[name] * (name not in self.without)
             # All symbols share a series, so it has fewer independent values than rows: small columns keep it in check.
             columns |= {f"with {name} {life}": 0.25 * _surprise(values, life) for life in (5, 100)}
             # An implied volatility says most where it disagrees with the trailing one.

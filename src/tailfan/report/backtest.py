@@ -14,10 +14,7 @@ GUIDE = (
     "A p-value under 0.05 (Diebold-Mariano) means that the difference is unlikely to be luck. "
     "A model whose 'p best' (model confidence set) is under 0.05 is unlikely to be the best of those run."
 )
-INPUTS_GUIDE = (
-    "Each extra input's worth is the fall in CRPS against the same backtest without it. "
-    "About 0.03% either way is the chance of the fit itself."
-)
+INPUTS_GUIDE = "Each extra input's worth is the fall in CRPS against the same backtest without it."
 _CHARTED = [
     "symbol",
     "model",

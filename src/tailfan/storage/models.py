@@ -47,10 +47,10 @@ def _members(recipes: Sequence[Recipe]) -> list[Member]:
 
 
 def save_model(model: SavedModel, path: Path) -> None:
-    members, arrays, stages = _members(model.recipes), {}, []
+    members, arrays, stages = _members(model.recipes), dict[str, np.ndarray](), []
     names = [recipe.name for recipe in model.recipes]
     for number, stage in enumerate(model.stages):
-        fits, calibrators = [], []
+        fits, calibrators = list[dict](), list[dict]()
         for (member, key), (columns, state) in stage.fits.items():
             if member in members:
                 arrays |= {f"{number}/fit {len(fits)}/{name}": array for name, array in state.arrays.items()}
