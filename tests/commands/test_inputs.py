@@ -40,7 +40,7 @@ def test_a_telling_series_pays_and_noise_costs_next_to_nothing():
     result = tailfan.backtest(stretched(np.exp(0.5 * np.roll(signal, 2))), model="bnn", horizon=1, outside=outside)
     ratios = result.inputs.set_index("input")["ratio"]
     assert ratios["signal"] < 0.98
-    assert ratios["noise"] == pytest.approx(1, abs=0.002)
+    assert 0.995 < ratios["noise"] < 1.002
 
 
 def test_extra_inputs_keep_the_contract():

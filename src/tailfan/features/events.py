@@ -25,7 +25,8 @@ def _at_the_close(bars: Bars, columns: dict[str, np.ndarray]) -> dict[str, np.nd
 class Events(Feature):
     """For each kind of `--events` date: how soon the next is, and whether one has just passed.
 
-    News that comes after the close moves the bar after its date, so that bar is marked too. Kinds in `without` give zeros.
+    News that comes after the close moves the bar after its date, so that bar is marked too. Kinds in `without` give
+    zeros.
     """
 
     without: tuple[str, ...] = ()
