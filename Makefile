@@ -1,23 +1,26 @@
 PYTHON ?= python3
 BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint
 
-demo: setup
+demo: .venv/.base
 	$(BIN)/tailfan forecast --demo --report demo.html
 
-test: setup
+test: .venv/.dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
-lint: setup
+lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-setup: .venv/.ready
-
-.venv/.ready: pyproject.toml requirements-dev.txt
+.venv/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements-dev.txt -e .
+	$(INSTALL) .
+	touch $@
+
+.venv/.dev: .venv/.base
+	$(INSTALL) ".[dev]"
 	touch $@

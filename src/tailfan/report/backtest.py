@@ -14,8 +14,10 @@ GUIDE = (
     "A p-value under 0.05 (Diebold-Mariano) means that the difference is unlikely to be luck. "
     "A model whose 'p best' (model confidence set) is under 0.05 is unlikely to be the best of those run."
 )
-INPUTS_GUIDE = "Each extra input's worth is the fall in CRPS against the same backtest without it. "
+INPUTS_GUIDE = (
+    "Each extra input's worth is the fall in CRPS against the same backtest without it. "
     "A worth under about 0.1% can come from the fit alone, whatever its p-value."
+)
 _CHARTED = [
     "symbol",
     "model",
