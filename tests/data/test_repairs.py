@@ -203,3 +203,25 @@ def test_small_moves_stay_where_every_bar_is_flat_and_volume_stops():
     frame = scaled(walk(60, sigma=0.001), slice(20, None), 0, ["volume"])
     frame = frame.assign(open=frame.close, high=frame.close, low=frame.close)
     assert_allclose(bars(frame).close, frame.close)
+
+
+@pytest.mark.parametrize("fall", [1 / 3, 0.5, 0.6, 2 / 3])
+@pytest.mark.parametrize("columns", [list(CLEAN), list(PRICES)])
+def test_a_fall_at_a_simple_ratio_stays_if_the_day_swings_widely(fall, columns):
+    frame = scaled(scaled(CLEAN, slice(60, None), 1 - fall), [60], 2.5, ["volume"])
+    frame = scaled(frame, [60], 1.12, ["high"])[columns]
+    assert_restored(bars(frame), frame)
+
+
+@pytest.mark.parametrize("columns", [list(CLEAN), ["close"]])
+def test_a_placeholder_price_is_no_crash(columns):
+    result = bars(scaled(CLEAN, [60], 0.0037)[columns])
+    assert_allclose(np.delete(result.close, 60), np.delete(CLEAN.close, 60))
+    assert_allclose(result.close[60], CLEAN.close.iloc[59])
+    assert found(result, "absurd-jump") == [day(CLEAN, 60), day(CLEAN, 61)]
+
+
+@pytest.mark.parametrize("left", [0.01, 0.0037])
+def test_a_collapse_after_a_halt_stays(left):
+    frame = scaled(scaled(CLEAN, slice(70, None), left), [70], 50, ["volume"]).drop(CLEAN.index[60:70])
+    assert_restored(bars(frame), frame)

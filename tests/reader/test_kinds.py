@@ -16,6 +16,14 @@ EUROPEAN = (
     '"15.01.2024","1.020,25","1.010,50","1.030,00","1.000,00","1,20M","-0,10%"\n'
 )
 KINDS = {
+    "lines in one cell": "".join(f'"{line}"\r\n' for line in f"Date,Open,High,Low,Close,Volume\n{PLAIN}".split()),
+    "quoted lines in one cell": "Date,Price,Open,High,Low,Vol.,Change %\n"
+    + "".join('"' + line.replace('"', '""') + '"\n' for line in EUROPEAN.split()),
+    "lines beside empty cells": f"Date,Open,High,Low,Close,Volume\n{PLAIN}".replace("\n", ";;\r\n"),
+    "yfinance saved again": ",Price,Open,High,Low,Close,Volume\n0,Ticker,ABC,ABC,ABC,ABC,ABC\n1,Date,,,,,\n"
+    f"2,2024-01-15,{A},1200000\n3,2024-01-16,{B},3400\n",
+    "yahoo in french": f"Date,Ouverture,Élevé,Faible,Clôture*,Volume\n{PLAIN}",
+    "tonghuashun": f'时间,开盘,最高,最低,收盘,总手\n"2024-01-15,一",{A},1200000\n"2024-01-16,二",{B},3400\n',
     "marketwatch": 'Date,Open,High,Low,Close,Volume\n01/16/2024,"1,020.00","1,040.00","1,015.00","1,035.50","3,400"\n'
     '01/15/2024,"1,010.50","1,030.00","1,000.00","1,020.25","1,200,000"',
     "wsj": f"Date,Open,High,Low,Close,Volume\n01/16/24,{B},3400\n01/15/24,{A},1200000".replace(",", ", "),

@@ -17,20 +17,23 @@ from tailfan.data.reader.names import fold, meaning
 
 MOST_KINDS = 8
 _EVERY_SYMBOL = ""
+_KIND = ("kind", "event", "type", "eventtype", "category")
 
 
 def _rows(source: Any, options: ReadOptions) -> tuple[str, list[tuple[str, str, Any]]]:
     """The source's name, and the kind, symbol and date of each row."""
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "events"
-    table = read_table(source, options)
+    table = read_table(source, options, _KIND, needed=lambda column: meaning(column)[0] == "date" or column == "1")
     dates = [column for column in table if table[column].dtype.kind == "M"]
     dates = [column for column in dates if fold(column) == "date"] or dates
+    if not dates:
+        read_table(source, options)  # names the cell, if a stray one is the cause
     if len(dates) != 1:
         raise InputError(f"{name}: needs one column of dates, or one named date, but has {len(dates)}")
     if table[dates[0]].isna().any():
         raise InputError(f"{name}: row {table[dates[0]].isna().idxmax()} has no date")
-    named = {"symbol": [one for one in table if meaning(one)[0] == "symbol"]}
-    named["kind"] = [one for one in table if fold(one) in ("kind", "event", "type", "eventtype", "category")]
+    named = {"symbol": sorted((one for one in table if meaning(one)[0] == "symbol"), key=meaning)}
+    named["kind"] = [one for one in table if fold(one) in _KIND]
     usual = {"kind": Path(name).stem.lower(), "symbol": _EVERY_SYMBOL}
     kinds, symbols = (
         table[named[field][0]].fillna(usual[field]).astype(str) if named[field] else [usual[field]] * len(table)

@@ -11,8 +11,7 @@ from tailfan.data.build import build, check
 from tailfan.data.options import ReadOptions
 from tailfan.data.outside import attach, read_outside
 from tailfan.data.reader import read_prices
-from tailfan.data.reader.tables import merged
-from tailfan.data.table import Table
+from tailfan.data.table import Table, joined
 
 Source: TypeAlias = Any
 _DEFAULTS = ReadOptions()
@@ -52,11 +51,11 @@ def _sources(parts: list[Table]) -> str:
 
 
 def _join(parts: list[Table]) -> Table:
-    """One symbol's rows from all its sources. Where they overlap they must agree, like any repeated rows."""
+    """One symbol's rows from all its sources."""
     if len(parts) == 1:
         return parts[0]
     if len({(frozenset(part.columns), part.zone, part.unit) for part in parts}) > 1:
         raise InputError("is given more than once, with different columns, time zones or units: keep or rename one")
-    (table,) = merged(parts, _sources(parts))
-    joined = Finding("joined", f"joined the rows of {len(parts):,} sources", repaired=False)
-    return replace(table, findings=(*table.findings, joined))
+    table = joined(parts, _sources(parts))
+    note = Finding("joined", f"joined the rows of {len(parts):,} sources", repaired=False)
+    return replace(table, findings=(*table.findings, note))

@@ -51,9 +51,9 @@ def read_positions(source: Any, options: ReadOptions) -> tuple[str, list[Lot]]:
     if isinstance(source, dict | pd.Series):
         heading = source.name if isinstance(source, pd.Series) and source.name in _NAMES else "value"
         source = pd.DataFrame([(str(key), held) for key, held in source.items()], columns=["symbol", heading])
-    table = read_table(source, options)
-    columns = _columns(name, table)
-    table = read_table(source, options, (columns["symbol"],)) if table[columns["symbol"]].dtype.kind != "O" else table
+    columns = _columns(name, read_table(source, options, needed=lambda _: False))
+    money = tuple(column for column in columns.values() if "value" in fold(column))
+    table = read_table(source, options, (columns["symbol"],), money, lambda column: column in columns.values())
     cells = {field: table[column].dropna().to_dict() for field, column in columns.items()}
     for field in columns.keys() & {"value", "shares"}:
         for row, cell in cells[field].items():
@@ -109,7 +109,7 @@ def _repeats(table: pd.DataFrame, symbol: str, date: str) -> bool:
 
 def _written_units(source: Any, options: ReadOptions, column: str) -> dict[int, str]:
     """The currency sign in each cell of a column, or else in its name."""
-    table = read_table(source, options, (column,))
+    table = read_table(source, options, (column,), needed=lambda _: False)
     words, cells = re.split(r"[\s_()\[\]]+", table.attrs["headings"][column])[1:], table[column].dropna()
     heading = next((sign for word in words for sign in (word, word.upper()) if sign in CURRENCIES), "")
     return {row: found[0] if (found := _SIGN.search(cell)) else heading for row, cell in cells.items()}

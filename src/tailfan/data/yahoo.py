@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from tailfan.core.errors import InputError
+from tailfan.core.errors import InputError, extra
 from tailfan.core.files import atomic
 
 if TYPE_CHECKING:
@@ -92,17 +92,9 @@ def download(symbol: str, start: Any = None, end: Any = None, interval: str = "1
     return frame
 
 
-def _yfinance() -> ModuleType:
-    try:
-        import yfinance
-    except ImportError:
-        raise UnavailableError('Yahoo needs yfinance: run pip install ".[yahoo]" in a clone of tailfan') from None
-    return yfinance
-
-
 def _request(symbol: str, first: date | None, last: date | None, interval: str) -> tuple["pd.DataFrame", Any]:
     """The history and its metadata. Left to its defaults, yfinance turns every failure into an empty frame."""
-    yf = _yfinance()
+    yf = extra("yfinance", "yahoo")
     pauses = iter(_PAUSES)
     hidden, yf.config.debug.hide_exceptions = yf.config.debug.hide_exceptions, False
     try:

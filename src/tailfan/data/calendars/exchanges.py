@@ -126,6 +126,8 @@ _INDICES = {
 }
 _CHINESE = re.compile(r"(SH|SZ|BJ)\.?\d{6}")
 _COIN = re.compile(r"\w+[-/]?USD[TC]|(BTC|ETH|SOL|XRP|BNB|ADA|DOGE|LTC)[-/]?(USD|EUR|GBP|ZAR|BTC)")
+# As MarketWatch and TradingView name their files, and Bloomberg its securities.
+_IN_NAME = re.compile(r"STOCK_[A-Z]{2}_([A-Z]{4})_|^([A-Z]{3,8})_(?:DLY_)?[\w.]+,|^\S+ (US|SJ|LN|HK|SW|JP|KS) EQUITY$")
 _BAR_SIZE = re.compile(r"[_ -](\d+ ?(M|MIN|H|D)|DAILY)$")
 
 
@@ -144,6 +146,8 @@ def of_symbol(symbol: str) -> Exchange | None:
         return _BY_NAME["SSE"]
     if _COIN.fullmatch(text):
         return EVERY_DAY
+    if (match := _IN_NAME.search(text)) and (exchange := _BY_NAME.get("".join(match.groups("")))) in EXCHANGES:
+        return exchange
     prefix, colon, _ = text.partition(":")
     if colon:
         return _BY_NAME.get(prefix)

@@ -4,9 +4,8 @@
 says which column is which, from the tables in `names`; `numbers` and `stamps` parse; `tables` puts it together.
 """
 
-from tailfan.data.reader.numbers import decimal_mark, parse_numbers
 from tailfan.data.reader.plain import read_table
 from tailfan.data.reader.sources import read_prices, read_series
 from tailfan.data.reader.stamps import parse_stamps
 
-__all__ = ["decimal_mark", "parse_numbers", "parse_stamps", "read_prices", "read_series", "read_table"]
+__all__ = ["parse_stamps", "read_prices", "read_series", "read_table"]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from tailfan.data.reader.stamps import DAY
+from tailfan.data.calendars.clock import DAY, dates
 
 _HOUR = np.timedelta64(1, "h")
 _MARKETS = (
@@ -17,9 +17,9 @@ _MARKETS = (
 
 def settle(times: np.ndarray, zone: str | None, offsets: np.ndarray | None) -> tuple[np.ndarray, str | None]:
     """Sorted stamps as a `Table` holds them, and their zone. One row a day is daily, whatever its time of day."""
-    if (times.view(np.int64) // DAY * DAY == times.view(np.int64)).all():
+    days = dates(times)
+    if (days.view(np.int64) * DAY == times.view(np.int64)).all():
         return times, None
-    days = times.astype("datetime64[D]")
     if offsets is not None and np.isnan(offsets).any():
         offsets = None
     if offsets is not None and not offsets.any():

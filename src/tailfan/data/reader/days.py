@@ -59,6 +59,8 @@ def readings(text: str) -> tuple[int, int, int]:
     tokens = [token for token in re.findall(r"\d+|[^\W\d_]+", text.lower()) if token not in _JOINERS]
     if len(tokens) == 4 and tokens[0].isalpha():  # a weekday
         tokens = tokens[1:]
+    elif len(tokens) == 4 and re.fullmatch("(星期|周)?[一二三四五六日]", tokens[3]):
+        tokens = tokens[:3]
     numbers = [token for token in tokens if token.isdecimal()]
     words = [fold(token) for token in tokens if not token.isdecimal()]
     if any(len(number) > 8 for number in numbers):

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import mmap
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from tailfan.data.reader.text import read_text
 
 _TABLES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".prn", ".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
+_NOTES = re.compile(r"(?i)(read[ _-]?me|licen[cs]e|notes?|requirements|changelog|sources?)([ _-].*)?\.txt")
 _OPENERS: dict[bytes, Callable] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError, pa.ArrowException)
 
@@ -54,7 +56,7 @@ def stem(name: str) -> str:
 
 def _wanted(path: PurePath) -> bool:
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
-    return not hidden and path.suffix.lower() in (*_TABLES, *_PACKED)
+    return not hidden and not _NOTES.fullmatch(path.name) and path.suffix.lower() in (*_TABLES, *_PACKED)
 
 
 def load(path: Path) -> Data:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tailfan.core.errors import InputError
 from tailfan.data.reader.cells import Sheet, quoted, sample, tidy
-from tailfan.data.reader.names import VALUES, fold, meaning, meanings, split_name
+from tailfan.data.reader.names import VALUES, fold, meaning, meanings, split_name, stated_unit
 from tailfan.data.reader.numbers import decimal_mark, holds_numbers, parse_numbers
 from tailfan.data.reader.stamps import holds_dates, is_clock
 
@@ -56,7 +56,7 @@ def _date_and_time(sheet: Sheet, named: Candidates) -> tuple[int, int | None]:
     ]
     date = next((index for index in stamped + named["date"] if holds_dates(columns[index], serial=True)), None)
     if date is None:
-        others = sorted(named[""][:10] + named["other"] + named["quote"] + named["close"][:1] + named["symbol"][:1])
+        others = sorted(named[""][:10] + named["other"] + named["quote"] + named["close"][:2] + named["symbol"][:1])
         others.sort(key=lambda index: index > 0 and holds_numbers(columns[index]))
         dates = (i for i in others if holds_dates(columns[i]) and (i == 0 or not holds_numbers(columns[i])))
         date = next(dates, None)
@@ -121,6 +121,13 @@ def find_blocks(sheet: Sheet, close: str | None, *, series: bool) -> list[Block]
         if (found := next((index for index in words if _tells_apart(sheet, stamp, index)), None)) is not None:
             labels["symbol"] = found
     rest = [index for index in rest if index not in labels.values()]
+    if series and "symbol" not in labels and not any(named[name] for name in ("close", "adj_close", *_RANGE)):
+        columns = [
+            index for index in rest if known[index][0] in ("", "quote") and fold(names[index]) not in ("", "index")
+        ]
+        columns = [index for index in columns if _texts(sheet, index) and holds_numbers(sheet.columns[index])]
+        if len(columns) > 1 and not any(fold(names[index]) in ("y", "value") for index in columns):
+            return [Block(date, {"close": [index]}, names[index], labels) for index in columns]
     return [Block(date, _values(sheet, names, known, rest, close, series=series), None, labels)]
 
 
@@ -214,6 +221,9 @@ def _values(
         )
     if series:
         return {"close": closes[:1]}
+    unit = stated_unit(names[closes[0]])
+    for name in values.keys() & set(_RANGE):  # A file may have each price in two currencies.
+        values[name] = sorted(values[name], key=lambda index: stated_unit(names[index]) != unit)
     if closes[0] in named["adj_close"]:  # The events are in this close already; the traded one scales the range.
         values = {name: found for name, found in values.items() if name in (*_RANGE, "volume", "trades")}
         values |= {"traded": named["close"][:1]} if named["close"] else {}

@@ -21,37 +21,37 @@ _NAMES = {
         | isin wkn permno itemid | name company nombre nome nom nazwa 名称 股票名称 证券名称""",
     "series": "series sctysrs",
     "unit": "currency ccy moneda moeda devise wahrung waehrung waluta 币种",
-    "open": """open opening openprice openingprice priceopen pxopen opnpric apertura abertura ouverture ouv ouvr
+    "open": """open opening openprice openingprice priceopen pxopen opnpric apertura abertura ouverture ouv ouvr abrir
         premier eroffnung eroffn eroeffnung eroffnungskurs erster start otwarcie kursotwarcia
-        开盘 开盘价 今开 開盤 開盤價""",
+        开盘 开盘价 今开 開市 開盤 開盤價""",
     "high": """high highprice pricehigh pxhigh hghpric dayhigh highest max maximum maximo maxima alto haut plushaut
-        hoch hochst hochstkurs tageshoch najwyzszy najwyszy maks kursmaksymalny 最高 最高价 最高價 高""",
-    "low": """low lowprice pricelow pxlow lwpric daylow lowest min minimum minimo minima bajo bas plusbas
+        eleve hoch hochst hochstkurs tageshoch najwyzszy najwyszy maks kursmaksymalny 最高 最高价 最高價 高""",
+    "low": """low lowprice pricelow pxlow lwpric daylow lowest min minimum minimo minima bajo bas plusbas faible
         tief tiefst tiefstkurs tagestief najnizszy najniszy kursminimalny 最低 最低价 最低價 低""",
     "close": """close closing closeprice closingprice priceclose closelast pxclose clspric officialclose cierre cerrar
         preciodecierre preciocierre fechamento fechar precodefechamento precofechamento cloture clot fermeture fermer
-        coursdecloture schluss schlusskurs zamkniecie kurszamkniecia 收盘 收盘价 收盤 收盤價
+        coursdecloture schluss schlusskurs zamkniecie kurszamkniecia 收盘 收盘价 收市 收盤 收盤價
         | last lastprice lasttrade lasttradedprice pxlast trdprc1 ltp price prices settle settlement nav ultimo precio
         preco cotacao cotizacion dernier cours prix zuletzt letzter kurs preis ostatnio cena 最新价 价格 单位净值""",
     "adj_close": """adjclose adjustedclose closeadj closeadjusted adjusted adjcloseprice adjustedcloseprice adjprice
         adjustedprice adjustedclosingprice cierreajustado fechamentoajustado clotureajustee coursdeclotureajuste
-        adjschluss bereinigterschlusskurs 复权收盘价 后复权收盘价 前复权收盘价""",
+        cierreajus adjschluss bereinigterschlusskurs 复权收盘价 后复权收盘价 前复权收盘价""",
     "prev_close": """prevclose previousclose preclose priorclose prevcloseprice prvsclsgpric cierreanterior
         fechamentoanterior vortag 前收盘 前收盘价 昨收 昨收价 昨收盘""",
     "volume": """stuecke stucke stuck | volume vol pxvolume totalvolume sharevolume volumetraded sharestraded ttltrdqnty
         tottrdqty ttltradgvol totaltradedquantity noofshares noofshrs numberofshares volumen wolumen wol 成交量 交易量
-        成交股数 成交股數 | quantity qty quantidade quantite titulos realvolume | tickvol tickvolume""",
+        总手 成交股数 成交股數 | quantity qty quantidade quantite titulos realvolume | tickvol tickvolume""",
     "split": "split splits stocksplits stocksplit splitratio splitcoefficient splitfactor",
     "dividend": "dividend dividends dividendamount exdividend divcash dividendo dividendos dividende dywidenda",
     "turnover": """turnover turnoverlacs totalturnover tottrdval ttltrfval tradedvalue valuetraded quoteassetvolume
-        quotevolume umsatz obrot efectivo capitaux 成交额 成交金额 成交金額 | amount""",
+        quotevolume umsatz obrot efectivo capitaux 成交额 成交金额 成交金額 | amount 金额""",
     "trades": """trades nooftrades numberoftrades tradecount totaltrades numtrades transactions ttlnboftxsexctd
         negocios 成交笔数""",
     # Could be the close when nothing better is there, but never one symbol among several.
     "quote": "value y rate level index bid ask mid vwap average avg pxbid pxask pxmid wert valeur wartosc buy sell",
     "other": """change chg pctchg pctchange pchange changepercent percentchange net var variation variacion variacao
         zmiana return returns logreturn openint openinterest spread id no row unnamed0 indexlevel0 per ignore
-        marketcap 涨跌幅 涨跌额 振幅 换手率""",
+        marketcap 涨跌幅 涨幅 涨跌额 振幅 换手率""",
 }
 _MEANINGS = {
     name: (field, rank)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailfan.core.errors import InputError
-from tailfan.data.reader.cells import Column, is_text, quoted, sample, tidy
+from tailfan.data.reader.cells import Column, distinct, is_text, quoted, sample, tidy
 from tailfan.data.reader.names import CURRENCIES
 
 _POWERS = {
@@ -26,6 +26,9 @@ _PARTS = (
     r"(?P<end>[-)]?)$"
 )
 _NUMBER = re.compile(_PARTS)
+_RATIO = re.compile(
+    r"(\d+(?:[.,]\d+)?)(?:[ -]*(?::|/|for)[ -]*(\d+(?:[.,]\d+)?)(?::00)?)?( stock splits?)?", re.IGNORECASE
+)
 _OTHER = {".": ",", ",": "."}
 # Digits that can be read only with this decimal mark, and all the digits that can be read with it.
 _PROOF = {
@@ -148,6 +151,17 @@ def parse_numbers(column: Column, decimal: str = ".") -> Numbers:
     units = {unit for unit in (*pc.unique(before).to_pylist(), *pc.unique(after).to_pylist()) if unit}
     unreadable = np.flatnonzero(np.isnan(values) & column.is_valid().to_numpy())
     return Numbers(values, unreadable, units.pop() if len(units) == 1 else None)
+
+
+def parse_ratios(column: Column) -> Numbers:
+    """New shares for each old one, from text such as 2, 2:1, 3/2 or 1-for-10."""
+    texts, rows = distinct(tidy(column))
+    ratios = np.full(len(texts), np.nan)
+    for place, text in enumerate(texts):
+        with suppress(ValueError, ZeroDivisionError):
+            new, old = match.group(1, 2) if (match := _RATIO.fullmatch(text)) else (text, None)
+            ratios[place] = float(new.replace(",", ".")) / float((old or "1").replace(",", "."))
+    return Numbers(ratios[rows], np.flatnonzero((np.isnan(ratios) & np.array([text != "" for text in texts]))[rows]))
 
 
 def _plain(column: Column) -> Numbers | None:

@@ -1,6 +1,7 @@
 """Small tables that are not price histories, such as positions, with the same tolerance for how they were saved."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,14 +22,18 @@ if TYPE_CHECKING:
 
 
 def read_table(
-    source: Any, options: ReadOptions, text: tuple[str, ...] = (), amounts: tuple[str, ...] = ()
+    source: Any,
+    options: ReadOptions,
+    text: tuple[str, ...] = (),
+    amounts: tuple[str, ...] = (),
+    needed: Callable[[str], bool] = bool,
 ) -> "pd.DataFrame":
     """A file or a frame as a frame of numbers, dates and text, indexed by row number in the file.
 
     Names are in lower case, and numbers from "1" where there is no header; `attrs["headings"]` has them as
-    written. Symbol columns and those named in `text`
-    stay text. Those named in `amounts` are sums of money, so "10,000" there is ten thousand. Blank rows and unnamed
-    blank columns are dropped. A stray cell among numbers or dates is an error.
+    written. Symbol columns and those named in `text` stay text. Those named in `amounts` are sums of money, so
+    "10,000" there is ten thousand. Blank rows and unnamed blank columns are dropped. A stray cell among numbers or
+    dates is an error if the column's name is `needed`, and else leaves that column as text.
     """
     import pandas as pd
 
@@ -45,12 +50,17 @@ def read_table(
         for index, (heading, column) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
             name = heading.strip().lower() or str(index + 1)
             headings[name] = heading
-            if name in columns:
+            if name in columns and needed(name):
                 raise InputError(f"has two columns named {quoted(name)}")
             if fold(name) in map(fold, text) or meaning(name) in (("symbol", 0), ("symbol", 1)):
                 columns[name] = _text(column)
             elif heading or column.null_count < len(column):
-                columns[name] = _parsed(sheet, name, column, options, large=fold(name) in map(fold, amounts))
+                try:
+                    columns[name] = _parsed(sheet, name, column, options, large=fold(name) in map(fold, amounts))
+                except InputError:
+                    if needed(name):
+                        raise
+                    columns[name] = _text(column)
     frame = pd.DataFrame(columns)
     frame.attrs["headings"] = headings
     return frame.set_axis(frame.index + sheet.first).dropna(how="all")

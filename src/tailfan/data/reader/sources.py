@@ -12,8 +12,8 @@ from tailfan.data.reader import files, limits
 from tailfan.data.reader.days import ORDERS
 from tailfan.data.reader.frames import read_frame
 from tailfan.data.reader.names import meaning
-from tailfan.data.reader.tables import merged, to_tables
-from tailfan.data.table import Table
+from tailfan.data.reader.tables import to_tables
+from tailfan.data.table import Table, joined
 
 Result = tuple[list[Table], list[Failure]]
 
@@ -75,7 +75,25 @@ def _read_path(path: Path, options: ReadOptions, *, series: bool) -> Result:
                 limits.check(rows, limits.ROWS, "rows")
     if not tables:
         raise InputError(f"{path}: none of its {len(members)} files can be read; {failures[0]}")
-    return merged(tables, str(path)), failures
+    tables, strays = _histories(tables, str(path))
+    return tables, failures + strays
+
+
+def _histories(tables: list[Table], source: str) -> Result:
+    """One table a symbol, where a history is spread over several files, such as one a day or one a year.
+
+    A list of holdings or trades beside the prices has dates, symbols and figures too, and must not join them.
+    """
+    groups: dict[tuple[str, str | None], list[Table]] = {}
+    for table in tables:
+        groups.setdefault((table.symbol, table.zone), []).append(table)
+    histories, strays = [], []
+    for parts in groups.values():
+        best = max(parts, key=lambda part: part.standing)
+        histories.append(joined([part for part in parts if part.standing == best.standing], source))
+        reason = f"lacks the price columns of {best.source}, so it was not joined to it"
+        strays += [Failure(part.source, part.symbol, reason) for part in parts if part.standing < best.standing]
+    return histories, strays
 
 
 def _read_file(source: str, load: files.Loader, options: ReadOptions, *, series: bool) -> Result:

@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tailfan.core.errors import InputError
+from tailfan.data.calendars.clock import DAY
 from tailfan.data.reader.cells import Column, distinct, is_text, sample, tidy
 from tailfan.data.reader.days import MISSING, parse_days, readings
 from tailfan.data.reader.numbers import parse_numbers
-
-DAY = 86_400 * 10**9
 
 _ZONE = r"(?:Z|(?:UTC|GMT)? ?[-+]\d\d?:?(?:\d\d)?|[A-Z]{2,4}|[A-Z][A-Za-z]+/[A-Za-z_/]+)"
 _SPLIT = rf"^(?P<day>.+?)(?:(?:[ ,_-]+|T| at )(?P<clock>\d\d?[:h]\d\d.*|\d{{6}}(?: ?{_ZONE})?|\d\d? ?[AP]M))?$"

@@ -1,6 +1,5 @@
 """From a sheet to one table a symbol. Whatever cannot be read is reported, never dropped in silence."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,11 +8,11 @@ from tailfan.core.bars import Finding
 from tailfan.core.errors import Failure, InputError
 from tailfan.data.options import ReadOptions
 from tailfan.data.reader import symbols
-from tailfan.data.reader.cells import Sheet, quoted
+from tailfan.data.reader.cells import Sheet, is_text, quoted
 from tailfan.data.reader.clock import settle
 from tailfan.data.reader.layout import Block, find_blocks, with_whole_dates
 from tailfan.data.reader.names import PRICES, meaning, stated_unit
-from tailfan.data.reader.numbers import Numbers, decimal_mark, parse_numbers
+from tailfan.data.reader.numbers import Numbers, decimal_mark, parse_numbers, parse_ratios
 from tailfan.data.reader.stamps import Stamps, parse_stamps
 from tailfan.data.table import Table
 
@@ -46,6 +45,8 @@ def to_tables(
 
 def _numbers(sheet: Sheet, block: Block, name: str, index: int, decimal: str | None) -> Numbers:
     column = sheet.columns[index]
+    if name == "split" and is_text(column):
+        return parse_ratios(column)
     beside = (other for place, other in enumerate(sheet.columns[:40]) if place not in (index, block.date))
     large = name in ("volume", "trades", "turnover")
     return parse_numbers(column, decimal_mark(column, beside, decimal or sheet.proved, sheet.decimal, large=large))
@@ -54,6 +55,17 @@ def _numbers(sheet: Sheet, block: Block, name: str, index: int, decimal: str | N
 def _in_order(times: np.ndarray) -> bool:
     ticks = times.view(np.int64)
     return bool((ticks[1:] >= ticks[:-1]).all())
+
+
+def _mistyped(times: np.ndarray) -> int | None:
+    """The place of a date with the wrong year: it stands amid rows in order, yet lies far beyond the first or last."""
+    for place in {int(times.argmin()), int(times.argmax())} - {0, len(times) - 1}:
+        rest = np.delete(times, place)
+        if len(rest) > 20 and (_in_order(rest) or _in_order(rest[::-1])):
+            beyond = np.abs(rest[[0, -1]] - times[place]).min()
+            if beyond > max(np.timedelta64(30, "D"), 3 * np.abs(np.diff(rest)).max()):
+                return place
+    return None
 
 
 def _empty(values: np.ndarray) -> bool:
@@ -67,7 +79,9 @@ class _BlockReader:
         self.sheet, self.block, self.stamps = sheet, block, stamps
         self.values: dict[str, np.ndarray] = {}
         self.unreadable: dict[int, np.ndarray] = {}
-        self.unit = stated_unit(sheet.names[block.values["close"][0]])
+        heading = sheet.names[block.values["close"][0]]
+        self.unit, (self.named, rank) = stated_unit(heading), meaning(heading)
+        self.standing = 3 if "high" in block.values else 2 - rank if self.named in PRICES else 0
         for name, candidates in block.values.items():
             for index in candidates:
                 numbers = _numbers(sheet, block, name, index, decimal)
@@ -128,6 +142,10 @@ class _BlockReader:
         taken = slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
         times = stamps.times[taken]
         if not _in_order(times):
+            if (mistyped := _mistyped(times)) is not None:
+                cell = self._cell(self.block.date, rows[mistyped])
+                findings.append(Finding("unreadable", f"the date {cell} is far from all the others; it was left out"))
+                rows, times = np.delete(rows, mistyped), np.delete(times, mistyped)
             taken = rows = rows[np.argsort(times, kind="stable")]
             times = stamps.times[rows]
         times, zone = settle(times, stamps.zone, None if stamps.offsets is None else stamps.offsets[rows])
@@ -142,12 +160,12 @@ class _BlockReader:
             example = f": it has {self._cell(index, rows[bad[rows]][0])}" if bad is not None and bad[rows].any() else ""
             raise InputError(f"the close column holds no numbers{example}")
         columns = _finished(columns)
-        if meaning(self.sheet.names[self.block.values["close"][0]])[0] != "close" and _off_scale(columns):
+        if self.named != "close" and _off_scale(columns):
             columns = {name: values for name, values in columns.items() if name not in ("open", "high", "low")}
             findings.append(
                 Finding("range", "the open, high and low are not on the scale of the close, and are not used")
             )
-        return Table(source, symbol, times, columns, zone, self._unit(rows), tuple(findings))
+        return Table(source, symbol, times, columns, zone, self._unit(rows), tuple(findings), self.standing)
 
     def _unreadable(self, rows: np.ndarray, times: np.ndarray) -> list[Finding]:
         findings = []
@@ -182,25 +200,3 @@ def _off_scale(columns: dict[str, np.ndarray]) -> bool:
     """Whether the close is often outside the day's range, as an adjusted close is beside traded prices."""
     close = columns["close"]
     return bool(np.mean((close > columns.get("high", np.inf)) | (close < columns.get("low", -np.inf))) > 0.2)
-
-
-def merged(tables: list[Table], source: str) -> list[Table]:
-    """One table a symbol, where a history is spread over several files, such as one a day or one a year."""
-    groups: dict[tuple[str, str | None], list[Table]] = {}
-    for table in tables:
-        groups.setdefault((table.symbol, table.zone), []).append(table)
-    return [parts[0] if len(parts) == 1 else _joined(parts, source) for parts in groups.values()]
-
-
-def _joined(parts: list[Table], source: str) -> Table:
-    times = np.concatenate([part.times for part in parts])
-    order = np.argsort(times, kind="stable")
-    columns = {
-        name: np.concatenate([part.columns.get(name, np.full(len(part.times), np.nan)) for part in parts])[order]
-        for name in dict.fromkeys(name for part in parts for name in part.columns)
-    }
-    findings = tuple(
-        replace(finding, message=f"{part.source}: {finding.message}") for part in parts for finding in part.findings
-    )
-    latest = max(parts, key=lambda part: part.times[-1])
-    return replace(latest, source=source, times=times[order], columns=columns, findings=findings)

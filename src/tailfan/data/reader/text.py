@@ -18,6 +18,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "
 _SEPARATORS = "\t;|,"
 _LONGEST_LINE = 2**22
 _STEP = 2**18
+_ONE_CELL = re.compile(rb'(?m)^"((?:[^"\n]|"")*+)"(?=\r?$)')
 _LINE = re.compile(rb"[^\n]{1,%d}\n?|\n" % (_LONGEST_LINE + 1))
 
 
@@ -32,6 +33,8 @@ def read_text(data: Data, *, dated: bool) -> Sheet:
     raw = _head(data)
     if re.match(rb"\s*(<(!doctype|html|\?xml)|[\[{]\s*[\"{\[])", data[:200], re.IGNORECASE):
         raise InputError("is a web page, XML or JSON, not a table; export it as CSV")
+    if (unwrapped := _unwrapped(data, raw)) is not data:
+        data, raw = unwrapped, _head(unwrapped)
     separator = _separator(raw, dated=dated)
     if separator == " ":
         data = re.sub(rb"(?m)^ +| +(?=[ \r\n])", b"", data)
@@ -88,10 +91,26 @@ def _head(data: Data) -> list[bytes]:
     return lines
 
 
+def _unwrapped(data: Data, raw: list[bytes]) -> Data:
+    """A spreadsheet that expects the other separator puts each line into one cell, and saves it as one cell."""
+    lines = [line.strip() for line in raw[-20:] if line.strip(b";, \r\n")]
+    if lines and all(line.endswith(b";") and b";" not in line.rstrip(b";") for line in lines):
+        data = re.sub(rb"(?m);+(?=\r?$)", b"", data)
+        lines = [line.rstrip(b";") for line in lines]
+    cells = [match[1] for line in lines if (match := _ONE_CELL.fullmatch(line))]
+    if 2 * sum(re.search(rb"[,;\t]", cell) is not None and not is_date(cell.decode()) for cell in cells) > len(lines):
+        return _ONE_CELL.sub(lambda match: match[1].replace(b'""', b'"'), data)
+    return data
+
+
 def _separator(raw: list[bytes], *, dated: bool) -> str:
     """The separator that most lines hold outside quotes. A comma comes last, since it may be a decimal mark."""
     text = b"\n".join([line[:2000].strip() for line in raw if not line.isspace()][-30:]).decode(errors="ignore")
     lines = re.sub(r'"[^"\n]*"', "", text).split("\n")
+    if not dated and 2 * sum(re.fullmatch(r"[A-Za-z, .]+ \d\d?, \d{4}", line) is not None for line in lines) > len(
+        lines
+    ):
+        return ";"  # a list of dates such as Jan 5, 2021
     counts = {separator: sum(separator in line for line in lines) for separator in _SEPARATORS}
     for separator, count in counts.items():
         if 2 * count > len(lines):

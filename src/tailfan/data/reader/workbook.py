@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -12,6 +13,7 @@ from tailfan.core.errors import InputError
 from tailfan.data.reader import limits
 from tailfan.data.reader.cells import Sheet, as_text
 from tailfan.data.reader.header import HEAD, find_header
+from tailfan.data.reader.text import read_text
 
 
 def _check_size(data: bytes) -> None:
@@ -45,6 +47,10 @@ def read_workbook(data: bytes, *, dated: bool) -> Iterator[tuple[str, Sheet]]:
                 [cell.value if isinstance(cell, CellError) else as_text(cell) for cell in row]
                 for row in worksheet.to_python(preserve_errors=True)
             ]
+            if rows and len(rows[0]) == 1 and dated:  # the lines of a CSV file, each in one cell
+                with suppress(InputError):
+                    yield about.name, read_text("\n".join(row[0] for row in rows).encode() + b"\n", dated=dated)
+                continue
             header = find_header(rows[:HEAD], dated=dated)
             if header and worksheet.start and header.start < len(rows):
                 columns = [

@@ -8,7 +8,7 @@ import numpy as np
 from tailfan.data.calendars.daily import TradingDays
 from tailfan.data.calendars.exchanges import WEEKDAYS, Exchange
 from tailfan.data.repairs.draft import PRICES, Draft, previous
-from tailfan.data.repairs.splits import unmarked_splits
+from tailfan.data.repairs.splits import is_simple, unmarked_splits
 
 # A step above this changes the number of shares, and must show in the prices.
 _SHARE_CHANGE = np.log(1.19)
@@ -31,6 +31,10 @@ def adjust(draft: Draft, days: np.ndarray, exchange: Exchange | None, intraday: 
     moves += steps
     for row, step in unmarked_splits(draft, moves, shares, days):
         steps[row] += step
+        if not is_simple(step):
+            message = f"removed a {np.exp(abs(step)):.3g}-fold jump that no trading explains; check the prices there"
+            draft.note("absurd-jump", message, np.array([row]))
+            continue
         ratio = f"{np.exp(step):.3g}-for-1" if step > 0 else f"1-for-{np.exp(-step):.3g}"
         draft.note("split", f"adjusted for a {ratio} split, told from its ratio and turnover", np.array([row]))
     draft.note("large-move", "kept a very large move as real in {bars}", np.abs(moves) > _LARGE_MOVE, repaired=False)

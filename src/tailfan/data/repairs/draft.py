@@ -10,6 +10,7 @@ from tailfan.data.calendars.clock import changes, dates
 RANGE = ("open", "high", "low")
 PRICES = (*RANGE, "close")
 RECENT = 20
+HALT = np.timedelta64(7, "D")
 _MOST_STAMPS = 500
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tailfan.data.calendars.clock import changes
-from tailfan.data.repairs.draft import PRICES, RANGE, Draft, previous
+from tailfan.data.repairs.draft import HALT, PRICES, RANGE, Draft, previous
 
 # Bars in a row that it takes for a new unit to count as the one in which the share is quoted.
 _SETTLED = 3
@@ -54,7 +54,8 @@ def _units_of_closes(draft: Draft) -> np.ndarray | None:
     rows = _far(ratios)
     if not len(rows):
         return None
-    real = np.zeros(len(rows), bool)
+    # A failed company comes back from a halt at a sliver of its price, on heavy volume.
+    real = (draft.times[rows] - draft.times[rows - 1] > HALT) & (ratios[rows] < 1) & (draft.surge(rows) > 5)
     if "open" in draft.columns and "low" in draft.columns:
         # A collapse opens near the last close, and trades all the way down on heavy volume.
         opened = np.abs(np.log(draft.columns["open"][rows] / close[rows - 1])) < 1
