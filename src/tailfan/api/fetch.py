@@ -1,18 +1,24 @@
 """Downloading price histories from Yahoo into a folder."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from tailfan.api.inspect import inspect
+from tailfan.api.results import Result, Summary, chosen
 from tailfan.core.errors import Failure, InputError
 from tailfan.core.files import atomic
 from tailfan.data import yahoo
+from tailfan.report.page import Page
+from tailfan.report.text import display
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from plotly.graph_objects import Figure
 
 _HEADER = ",".join(["Date", *yahoo.COLUMNS]).encode()
 
@@ -28,18 +34,31 @@ class Download:
     last: str
 
 
-@dataclass(frozen=True)
-class FetchResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class FetchResult(Result):
     """The files that were written, and the symbols that failed."""
 
     files: tuple[Download, ...]
-    failures: tuple[Failure, ...]
+    missed: tuple[Failure, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
+    @property
+    def failures(self) -> Sequence[Failure]:
+        return self.missed
+
+    def to_frame(self) -> pd.DataFrame:
         """A row per file."""
-        import pandas as pd
-
         return pd.DataFrame(self.files)
+
+    def plot(self, symbol: str | None = None) -> "Figure":
+        """A symbol's adjusted closes; by default the first's."""
+        return inspect(chosen(self.to_frame(), symbol=symbol)["path"].iloc[0]).plot()
+
+    def summary(self) -> Summary:
+        forms = {"symbol": "{}", "bars": "{:,}", "first": "{}", "last": "{}", "path": "{}"}
+        return [display(self.to_frame(), {name: (name, form) for name, form in forms.items()})]
+
+    def page(self) -> Page:
+        return inspect([file.path for file in self.files]).page()
 
 
 def fetch(

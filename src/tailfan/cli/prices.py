@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import tailfan
 from tailfan.cli.options import READING, Demo, Folder, Report, Sources, taking
-from tailfan.cli.terminal import finish, say, show, write
+from tailfan.cli.terminal import finish, say, show
 
 
 @taking(READING)
@@ -35,8 +35,6 @@ def fetch(
 ) -> None:
     """Download prices from Yahoo, a file for each symbol."""
     result = tailfan.fetch(symbols, out, start=start, end=end, interval=interval)
-    for file in result.files:
-        write(f"{file.path}: {file.bars:,} bars, {file.first} to {file.last}")
     for failure in result.failures:
         say(str(failure))
-    finish(result.failures)
+    show(result)

@@ -6,7 +6,8 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
 import typer
 
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
     from tailfan.api.results import Result
 
 _NUMBER = re.compile(r"([<+-]?[\d,.]+%?)?")
+_LABELS = {"symbol", "share", "model", "strategy", "input", "bars", "side", "seed"}
+
+
+class Column(NamedTuple):
+    width: int
+    lines: list[str]
 
 
 def _plain(text: str) -> str:
@@ -34,26 +41,52 @@ class Messages(logging.Handler):
         say(record.getMessage())
 
 
-def _table(frame: "pd.DataFrame") -> list[str]:
-    """Aligned lines under two rows of headings. A narrow terminal wraps a line; a figure is never cut short."""
+def _column(heading: str, cells: list[str], narrow: bool) -> Column:
+    """A heading above its cells, on up to two lines, or with `narrow` on as many as make it no wider than they."""
     from rich.cells import cell_len
 
-    columns = []
-    for heading in frame.columns:
-        cells = [_plain(str(cell)) for cell in frame[heading]]
-        widest = max(map(cell_len, cells), default=0)
-        top, _, bottom = ("", "", heading) if len(heading) <= widest else _plain(heading).rpartition(" ")
-        width, right = max(widest, cell_len(top), cell_len(bottom)), all(map(_NUMBER.fullmatch, cells))
-        pairs = ((text, " " * (width - cell_len(text))) for text in (top, bottom, "-" * width, *cells))
-        columns.append([pad + text if right else text + pad for text, pad in pairs])
-    top, bottom, *body = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
-    return [*(typer.style(line, bold=True) for line in (top, bottom) if line), *body, ""]
+    widest = max(map(cell_len, cells), default=0)
+    if narrow:
+        head = textwrap.wrap(heading, max(widest, 1), break_long_words=False)
+    else:
+        head = [heading] if len(heading) <= widest else heading.rsplit(" ", 1)
+    width, right = max([widest, *map(cell_len, head)]), all(map(_NUMBER.fullmatch, cells))
+    pairs = ((text, " " * (width - cell_len(text))) for text in (*head, "-" * width, *cells))
+    return Column(width, [pad + text if right else text + pad for text, pad in pairs])
+
+
+def _width(columns: list[Column]) -> int:
+    return sum(column.width + 2 for column in columns) - 2
+
+
+def _table(frame: "pd.DataFrame", room: int) -> list[str]:
+    """Aligned lines. Columns that find no room go into further blocks, each led by the row's labels."""
+    texts = {_plain(name): [_plain(str(cell)) for cell in frame[name]] for name in frame.columns}
+    columns = [_column(*pair, narrow=False) for pair in texts.items()]
+    if _width(columns) > room:
+        columns = [_column(*pair, narrow=True) for pair in texts.items()]
+    labels = columns[: len(list(takewhile(_LABELS.__contains__, texts)))]
+    blocks = [list(labels)]
+    for column in columns[len(labels) :]:
+        if _width([*blocks[-1], column]) > room and len(blocks[-1]) > len(labels):
+            blocks.append(list(labels))
+        blocks[-1].append(column)
+    lines = []
+    for block in filter(None, blocks):
+        height = max(len(column.lines) for column in block)
+        filled = ([" " * column.width] * (height - len(column.lines)) + column.lines for column in block)
+        rows, head = ["  ".join(row).rstrip() for row in zip(*filled, strict=True)], height - len(frame) - 1
+        lines += [*(typer.style(row, bold=True) for row in rows[:head]), *rows[head:], ""]
+    return lines
 
 
 def write(part: "str | pd.DataFrame") -> None:
-    """A paragraph or a table on standard output."""
-    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
-    lines = textwrap.wrap(_plain(part), width, break_on_hyphens=False) if isinstance(part, str) else _table(part)
+    """A paragraph or a table on standard output, fitted to the width where that is a terminal."""
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    if isinstance(part, str):
+        lines = textwrap.wrap(_plain(part), min(room, 120) if sys.stdout.isatty() else room, break_on_hyphens=False)
+    else:
+        lines = _table(part, room)
     encoding = sys.stdout.encoding or "utf-8"
     typer.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
 

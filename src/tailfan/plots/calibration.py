@@ -27,7 +27,7 @@ def coverage_by_level(rows: pd.DataFrame) -> Spec:
     for index, (model, pit) in enumerate(rows.groupby("model", sort=False)["pit"]):
         held = (np.abs(2 * pit.to_numpy() - 1)[:, None] <= levels).mean(axis=0)
         traces.append(line(levels, held - levels, model, index, mode="lines+markers"))
-    axes = titled("promised coverage", **_SHARE), titled("held less promised", tickformat="+.1%")
+    axes = titled("promised coverage", **_SHARE), titled("held minus promised", tickformat="+.1%")
     return chart("Coverage by level", traces, *axes)
 
 

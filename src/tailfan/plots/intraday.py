@@ -6,6 +6,8 @@ import pandas as pd
 
 from tailfan.plots.style import COLOURS, Spec, chart, line, titled, values
 
+_HALVES = {"first": {"color": COLOURS[0]}, "second": {"color": COLOURS[1], "pattern": {"shape": "/"}}}
+
 
 def errors_by_lead(metrics: pd.DataFrame, quantity: str) -> Spec:
     """Each model's MAE at each lead, averaged over symbols."""
@@ -30,8 +32,8 @@ def relevances(table: pd.DataFrame) -> Spec:
     """The inputs' shares in the correction of variance, in each half of the training period."""
     names = values([escape(name, quote=False) for name in table["input"]])
     traces = [
-        {"type": "bar", "x": names, "y": values(table[column]), "name": f"{half} half", "marker": {"color": colour}}
-        for half, colour in zip(("first", "second"), COLOURS, strict=False)
+        {"type": "bar", "x": names, "y": values(table[column]), "name": f"{half} half", "marker": marker}
+        for half, marker in _HALVES.items()
         if (column := f"variance_{half}") in table
     ]
     return chart("Relevance to the error in variance", traces, y={"tickformat": ".0%"})

@@ -11,10 +11,26 @@ _BANDS = (
     ("q0.1", "q0.9", "80% range", 0.18),
     ("q0.3", "q0.7", "40% range", 0.25),
 )
+_VOLATILITY_AXIS = {"tickformat": ".2~%", "rangemode": "tozero"}
+_RECENT = 20
 
 
 def _price_axis(bars: Bars) -> Spec:
-    return titled(f"price ({bars.unit})" if bars.unit else "price")
+    return titled(f"price ({bars.unit})" if bars.unit else "price", tickformat=",~g", hoverformat=",.6~g")
+
+
+def _time_axis(bars: Bars, times: np.ndarray) -> Spec:
+    """For intraday bars, an axis without the nights and the days on which none of `times` falls."""
+    if bars.interval is None:
+        return {}
+    days = times.astype("datetime64[D]")
+    hours = (times - days) / np.timedelta64(1, "h")
+    step = pd.Timedelta(bars.interval) / pd.Timedelta(hours=1)
+    closed = np.setdiff1d(np.arange(days.min(), days.max()), days)
+    breaks: list[Spec] = [{"values": closed.astype(str).tolist()}] if len(closed) else []
+    night = [float(hours.max() + step / 2), float(hours.min() - step / 2)]
+    breaks += [{"pattern": "hour", "bounds": night}] if night[1] > 0 and night[0] < 24 else []
+    return {"rangebreaks": breaks}
 
 
 def _closes(bars: Bars) -> np.ndarray:
@@ -40,7 +56,43 @@ def fan(bars: Bars, rows: pd.DataFrame) -> Spec:
     traces = [trace for low, high, *style in _BANDS for trace in band(times, path(low), path(high), *style)]  # type: ignore[arg-type]
     traces.append(line(times, path("q0.5"), "median", 0, mode="lines+markers"))
     traces.append(line(bars.times[-shown:], _closes(bars)[-shown:], "close"))
-    return chart(f"{bars.symbol}: {rows['model'].iloc[0]} forecast", traces, y=_price_axis(bars))
+    axes = _time_axis(bars, np.concatenate([bars.times[-shown:], times])), _price_axis(bars)
+    return chart(f"{bars.symbol}: {rows['model'].iloc[0]} forecast", traces, *axes)
+
+
+def past_fans(bars: Bars, rows: pd.DataFrame, most: int) -> Spec:
+    """Up to `most` of one model's latest fans, end to end, over the closes that followed them."""
+    reach, closes = int(rows["horizon"].max()), _closes(bars)
+    origin, target, last = (values(rows[name]) for name in ("origin", "target", "last"))
+    starts = np.unique(origin)[::-reach][:most][::-1]
+    places = np.minimum(bars.times.searchsorted(starts), len(bars) - 1)
+    own = [np.flatnonzero(origin == start) for start in starts]
+    own = [one[np.argsort(target[one])] for one in own]
+    times = np.concatenate([[start, *target[one]] for start, one in zip(starts, own, strict=True)])
+
+    def path(column: str) -> np.ndarray:
+        growth = values(rows[column]) / last
+        return np.concatenate([closes[at] * np.append(1, growth[one]) for at, one in zip(places, own, strict=True)])
+
+    # A large run keeps only its outer range.
+    bands = [(path(low), path(high), *style) for low, high, *style in _BANDS if low in rows]
+    traces = [trace for one in bands for trace in band(times, *one)]  # type: ignore[arg-type]
+    shown = slice(max(0, places[0] - reach), None)
+    traces.append(line(bars.times[shown], closes[shown], "close"))
+    axes = _time_axis(bars, np.concatenate([bars.times[shown], times])), _price_axis(bars)
+    return chart(f"{bars.symbol}: {rows['model'].iloc[0]}'s latest fans, and what happened", traces, *axes)
+
+
+def volatility_ahead(bars: Bars, rows: pd.DataFrame, points: int) -> Spec:
+    """Recent volatility, and one model's forecast of its mean up to each horizon, both for one bar."""
+    recent = pd.Series(bars.returns[-points - _RECENT :] ** 2).rolling(_RECENT, 1).mean().to_numpy()[-points:] ** 0.5
+    ahead = values(rows["volatility"]) / np.sqrt(values(rows["horizon"]))
+    traces = [
+        line(bars.times[-points:], recent, f"last {_RECENT} bars"),
+        line(rows["target"], ahead, "forecast, up to this date", 0, mode="lines+markers"),
+    ]
+    x = _time_axis(bars, np.concatenate([bars.times[-points:], values(rows["target"])]))
+    return chart(f"{bars.symbol}: volatility per bar", traces, x, _VOLATILITY_AXIS)
 
 
 def track(bars: Bars, rows: pd.DataFrame) -> Spec:
@@ -54,7 +106,7 @@ def track(bars: Bars, rows: pd.DataFrame) -> Spec:
         line(target, actual, "close"),
         line(target[missed], actual[missed], "outside the range", mode="markers", marker=marker),
     ]
-    title = f"{bars.symbol}: {rows['model'].iloc[0]}, horizon {rows['horizon'].iloc[0]}"
+    title = f"{bars.symbol}: {rows['model'].iloc[0]}'s 95% range, {rows['horizon'].iloc[0]}-bar forecasts"
     return chart(title, traces, y=_price_axis(bars))
 
 
@@ -66,4 +118,4 @@ def volatility(bars: Bars, rows: pd.DataFrame) -> Spec:
         line(rows["target"], moves, "size of the move", mode="markers", marker=marker),
         line(rows["target"], rows["volatility"], "forecast volatility", 0),
     ]
-    return chart(f"{bars.symbol}: volatility", traces, y={"tickformat": ".1%", "rangemode": "tozero"})
+    return chart(f"{bars.symbol}: volatility", traces, y=_VOLATILITY_AXIS)

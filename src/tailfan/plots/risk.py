@@ -21,10 +21,13 @@ def largest(shares: pd.DataFrame) -> Spec:
         "type": "bar",
         "x": np.array([escape(symbol, quote=False) for symbol in rows["symbol"]], object),
         "y": rows[name].to_numpy(),
-        "marker": {"color": [COLOURS[side == "short"] for side in rows["side"]]},
+        "marker": {
+            "color": [COLOURS[side == "short"] for side in rows["side"]],
+            "pattern": {"shape": ["/" * (side == "short") for side in rows["side"]]},
+        },
         "hovertemplate": "%{y:.3%}<extra></extra>",
     }
-    title = "Largest contributions to the 97.5% shortfall (shorts in orange)" if parts else "Largest 97.5% shortfalls"
+    title = "Largest contributions to the 97.5% shortfall (shorts are striped)" if parts else "Largest 97.5% shortfalls"
     return chart(
         title, [bars], {"type": "category"}, titled("of gross value" if parts else "of value", tickformat=".2%")
     )

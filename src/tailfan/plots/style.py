@@ -59,7 +59,7 @@ def chart(title: str, traces: list[Spec], x: Spec | None = None, y: Spec | None 
 
 def titled(text: str, **settings: Any) -> Spec:
     """Settings of an axis with a title."""
-    return {"title": {"text": escape(text, quote=False)}} | settings
+    return {"title": {"text": escape(text, quote=False), "standoff": 8}} | settings
 
 
 def figure(spec: Spec) -> "Figure":

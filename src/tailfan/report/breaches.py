@@ -55,9 +55,13 @@ def verdict(tests: pd.DataFrame) -> list[str]:
 
 
 def sections(known: pd.DataFrame, metrics: pd.DataFrame) -> list[Section]:
-    """How many of a backtest's symbols fail each test, beside how many would by chance."""
+    """How many of a backtest's symbols fail each test, beside how many would by chance; or a lone symbol's tests."""
     if "var_n" not in metrics:
         return []
+    shortest = known.loc[known["horizon"] == known["horizon"].min(), ["model", "origin", "actual", "q0.01"]]
+    drawn = [charts.running_breaches(shortest)]
+    if metrics["symbol"].nunique() == 1:
+        return [Section("Value at risk", GUIDE, [table(metrics.drop(columns="symbol"))], drawn)]
     rows = _by_side(metrics)
     lit, days = rows["basel"].notna(), rows["var_n"].clip(upper=BASEL_DAYS)
     chances = {number: chance_not_green(number) for number in days[lit].unique()}
@@ -78,5 +82,4 @@ def sections(known: pd.DataFrame, metrics: pd.DataFrame) -> list[Section]:
         f"zone in {chance_not_green(BASEL_DAYS):.1%} of years. Shares move together, so failures come in bunches. "
         "metrics.csv has each symbol's results."
     )
-    shortest = known.loc[known["horizon"] == known["horizon"].min(), ["model", "origin", "actual", "q0.01"]]
-    return [Section("Value at risk", text, [display(totals, _KEY | columns)], [charts.running_breaches(shortest)])]
+    return [Section("Value at risk", text, [display(totals, _KEY | columns)], drawn)]

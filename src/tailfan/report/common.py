@@ -8,7 +8,7 @@ from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure
 from tailfan.core.versions import versions
 from tailfan.engine.run import Run
-from tailfan.report.page import Section
+from tailfan.report.page import CHARTED, Section
 from tailfan.report.text import count
 
 
@@ -51,6 +51,11 @@ def settings_section(settings: Mapping[str, object]) -> Section:
 
 def appendix(run: Run) -> list[Section]:
     return [*problems(run.failures, run.notes), data_section(run.panel), settings_section(run.settings)]
+
+
+def uncharted(panel: Sequence[Bars], charted: int = CHARTED) -> list[str]:
+    """A line for the top of a page, where it has too many symbols to chart."""
+    return [f"The first {charted:,} symbols have charts, and the tables have all."] if len(panel) > charted else []
 
 
 def left_out(failures: Sequence[Failure]) -> list[str]:

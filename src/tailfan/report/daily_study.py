@@ -12,6 +12,7 @@ from tailfan.plots import prices
 from tailfan.report import common
 from tailfan.report import daily_study_tables as named
 from tailfan.report import daily_study_verdict as words
+from tailfan.report.backtest import calibration_sections
 from tailfan.report.page import CHARTED, Page, Section, points
 from tailfan.report.text import Columns, display, p_value, price, stamp
 
@@ -124,10 +125,9 @@ def page(run: Run, tables: Tables) -> Page:
 
     held = "The paper-* models and arima learn from the training bars, and the others from all bars before the test."
     adjusted = "Prices are adjusted for splits and dividends, in the unit of the last bar."
-    sections = [
-        *section("The split", "split", _SPLIT, held),
-        *section("Table 2 and Table 3: descriptive statistics", named.DESCRIPTIVE, _DESCRIPTIVE, adjusted),
-    ]
+    leading = section("The split", "split", _SPLIT, held)
+    leading += section("Against yesterday's close", "significance", _TESTS, TESTS)
+    sections = section("Table 2 and Table 3: descriptive statistics", named.DESCRIPTIVE, _DESCRIPTIVE, adjusted)
     for family, (errors, dated, *_) in named.FAMILIES.items():
         sections += section(f"Table {errors}: {_TITLES[family]} errors", named.FAMILY_ERRORS[family], _ERRORS)
         sections += section(f"Table {dated}: {_TITLES[family]} forecasts", named.FAMILY_FORECASTS[family], _DATED)
@@ -135,12 +135,13 @@ def page(run: Run, tables: Tables) -> Page:
     sections += section("Table 10: the Bayesian models compared", named.COMPARISON, _ERRORS)
     sections += section("Table 11: coverage and width of the 95% intervals", named.UNCERTAINTY, scored)
     sections += section("Table 12: against the non-Bayesian baselines", named.BASELINES, _ERRORS)
-    sections += section("Against yesterday's close", "significance", _TESTS, TESTS)
 
     known, charted = run.table[run.table["actual"].notna()], run.panel[: CHARTED // _CHARTS]
     shown = points(_CHARTS * len(charted))
     symbols = {bars.symbol: _figures(bars, known[known["symbol"] == bars.symbol], tables, shown) for bars in charted}
     verdict = words.verdict(_scores(tables), tables["split"])
     answer = [f"{_scope(run, tables['split'])} {GUIDE}", *verdict, *common.left_out(run.failures)]
+    answer += common.uncharted(run.panel, len(charted))
+    details = [*sections, *calibration_sections(known), *_extras(tables), *common.appendix(run)]
     title = f"The daily study of {common.subject(run.panel)}"
-    return Page(title, answer, sections, symbols, [*_extras(tables), *common.appendix(run)])
+    return Page(title, answer, leading, symbols, details)

@@ -5,7 +5,7 @@ import pandas as pd
 from tailfan.engine.run import Run
 from tailfan.plots import prices
 from tailfan.report import common
-from tailfan.report.page import CHARTED, Page, Section
+from tailfan.report.page import Page, Section, charted_symbols, points
 from tailfan.report.text import Columns, count, display, price, stamp
 
 GUIDE = (
@@ -66,16 +66,18 @@ def _answer(run: Run) -> list[str]:
 def page(run: Run) -> Page:
     panel = {bars.symbol: bars for bars in run.panel}
     symbols: dict[str, list[Section]] = {}
+    shown, charted = min(250, points(len(panel))), charted_symbols(len(run.recipes))
     for (symbol, _), rows in run.table.groupby(["symbol", "model"], sort=False):
-        if symbol in symbols or len(symbols) < CHARTED:
+        if symbol in symbols or len(symbols) < charted:
             bars = panel[symbol]
-            section = Section(heading(rows, bars.unit), GUIDE, [forecast_table(rows)], [prices.fan(bars, rows)])
+            charts = [prices.fan(bars, rows), prices.volatility_ahead(bars, rows, shown)]
+            section = Section(heading(rows, bars.unit), GUIDE, [forecast_table(rows)], charts)
             symbols.setdefault(symbol, []).append(section)
     overview = [Section("Overview", GUIDE, [forecast_table(run.table, ("symbol", "model", "last"))])]
     trust = (
         "Trust the range, not the direction. This run does not test the model: tailfan backtest shows how it has done "
         "on these prices against yesterday's close and GARCH."
     )
-    answer = [*_answer(run), trust, *common.left_out(run.failures)]
+    answer = [*_answer(run), trust, *common.left_out(run.failures), *common.uncharted(run.panel, charted)]
     title = f"Forecast of {common.subject(run.panel)}"
     return Page(title, answer, overview if len(symbols) > 1 else [], symbols, common.appendix(run))

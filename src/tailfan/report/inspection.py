@@ -44,11 +44,12 @@ def page(panel: Sequence[Bars], summary: pd.DataFrame, failures: Sequence[Failur
         f"{stamp(summary['first'].min())} to {stamp(summary['last'].max())}.",
         f"{count(repaired, 'symbol')} needed repair; see “Data”." if repaired else "Nothing needed repair.",
         *([f"{count(len(failures), 'symbol')} could not be read."] if failures else []),
+        *common.uncharted(panel),
     ]
     shown = 4 * points(len(panel))
     symbols = {
         bars.symbol: [Section("Price history", charts=[prices.history(bars, shown)])] for bars in panel[:CHARTED]
     }
-    sections = [Section("Overview", GUIDE, summary_tables(summary)), common.data_section(panel)]
-    appendix = [*common.problems(failures), common.settings_section(settings)]
+    sections = [Section("Overview", GUIDE, summary_tables(summary))]
+    appendix = [common.data_section(panel), *common.problems(failures), common.settings_section(settings)]
     return Page(f"Data of {common.subject(panel)}", answer, sections, symbols, appendix)

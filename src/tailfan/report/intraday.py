@@ -5,14 +5,16 @@ from collections.abc import Mapping
 import pandas as pd
 
 from tailfan.engine.run import Run
+from tailfan.metrics.summary import overall
 from tailfan.plots import intraday as charts
-from tailfan.report import common
+from tailfan.report import backtest, common
 from tailfan.report.backtest import scope
-from tailfan.report.page import CHARTED, Page, Section
+from tailfan.report.page import Page, Section, charted_symbols
 from tailfan.report.text import Columns, display
 
 Tables = Mapping[str, pd.DataFrame]
 _NAMES = {"zero": "a forecast of zero"}
+_LOAD = 3  # A symbol's sections are about this many times as large as in a backtest.
 _FINE, _SHARE = "{:.4%}", "{:.1%}"
 
 
@@ -61,6 +63,10 @@ def _errors(table: pd.DataFrame) -> pd.DataFrame:
     return display(_averaged(table, "model"), _ERRORS)
 
 
+def _gap(gain: float) -> str:
+    return "level with" if abs(gain) < 0.0005 else f"{abs(gain):.1%} {'below' if gain > 0 else 'above'}"
+
+
 def verdict(tables: Tables) -> list[str]:
     """How gp-cprice's MAE compares, a sentence for each quantity."""
     lines = []
@@ -70,10 +76,7 @@ def verdict(tables: Tables) -> list[str]:
     ):
         mae = {row["model"]: row["mae"] for row in _averaged(tables[table], "model").to_dict("records")}
         gains = {rival: 1 - mae["gp-cprice"] / mae[rival] for rival in rivals if "gp-cprice" in mae and mae.get(rival)}
-        parts = [
-            f"{abs(gain):.1%} {'below' if gain > 0 else 'above'} that of {_NAMES.get(name, name)}"
-            for name, gain in gains.items()
-        ]
+        parts = [f"{_gap(gain)} that of {_NAMES.get(name, name)}" for name, gain in gains.items()]
         lines += [f"In {quantity}, gp-cprice's MAE was {', '.join(parts)}."] if parts else []
     return lines
 
@@ -117,7 +120,6 @@ def _symbol(own: Tables) -> list[Section]:
     limits = "The share of closes within 5% of a limit, or beyond it. An artificial limit never cuts off a forecast."
     return [
         *sections,
-        Section("Tables 4 and 5", "Returns, then volatility.", [_errors(own["table4"]), _errors(own["table5"])]),
         Section("Weekends and holidays", breaks, [display(own["breaks"], _BREAKS)]),
         Section("Prices near the limit", limits, [display(own["limits"], _LIMITS)]),
     ]
@@ -149,9 +151,19 @@ def page(run: Run, tables: Tables) -> Page:
             [display(tables["transfer"], _TRANSFER)] if len(tables["transfer"]) else [],
         ),
     ]
-    symbols = {
-        bars.symbol: _symbol({name: table[table["symbol"] == bars.symbol] for name, table in tables.items()})
-        for bars in run.panel[:CHARTED]
-    }
-    answer = [scope(run), *verdict(tables), *common.left_out(run.failures)]
-    return Page(f"Intraday study of {common.subject(run.panel)}", answer, sections, symbols, common.appendix(run))
+    if len(run.panel) > 1:
+        overview = [display(tables[name], _named("{}", "symbol") | _ERRORS) for name in ("table5", "table4")]
+        sections.append(Section("Tables 5 and 4 by symbol", "Volatility, then returns.", overview))
+    charted = charted_symbols(_LOAD)
+    symbols = backtest.symbol_sections(run, "gp-cprice", charted)
+    for bars in run.panel[:charted]:
+        own = {name: table[table["symbol"] == bars.symbol] for name, table in tables.items()}
+        symbols[bars.symbol] = [*symbols.get(bars.symbol, []), *_symbol(own)]
+    known = run.table[run.table["actual"].notna() & run.table["horizon"].isin(backtest.few_horizons(run.table))]
+    details = []
+    if len(known):
+        ranking = Section("Model comparison", backtest.GUIDE, [backtest.comparison_table(overall(known))])
+        details = [ranking, *backtest.calibration_sections(known)]
+    answer = [scope(run), *verdict(tables), *common.left_out(run.failures), *common.uncharted(run.panel, charted)]
+    title = f"Intraday study of {common.subject(run.panel)}"
+    return Page(title, answer, sections, symbols, [*details, *common.appendix(run)])

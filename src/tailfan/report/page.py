@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from html import unescape
 from importlib.resources import files
 
 import numpy as np
@@ -35,20 +36,29 @@ class Page:
     appendix: Sequence[Section] = ()
 
 
+def charted_symbols(load: int) -> int:
+    """How many symbols a page can chart, when each has `load` times the usual charts."""
+    return CHARTED // load
+
+
 def points(symbols: int) -> int:
     """How many bars each symbol's charts may show, so that a page stays under 15 MB."""
-    return min(2500, 60_000 // min(symbols, CHARTED))
+    return min(2500, 45_000 // min(symbols, CHARTED))
 
 
-def _typed_array(array: np.ndarray) -> dict[str, str] | list:
+def _packed(array: np.ndarray) -> dict | list:
+    """An array in few bytes: numbers as Plotly's typed arrays, and times as steps, which page.js adds up."""
     if array.dtype.kind in "OU" or array.ndim > 1:
         return np.where(pd.isna(array), None, array).tolist()  # type: ignore[call-overload]
-    packed = array.astype("datetime64[ms]").astype("<f8") if array.dtype.kind == "M" else array.astype("<f4")
-    return {"dtype": packed.dtype.str[1:], "bdata": base64.b64encode(packed.tobytes()).decode()}
+    if array.dtype.kind == "M":
+        return {"seconds": np.diff(array.astype("datetime64[s]").astype(int), prepend=0).tolist()}
+    return {"dtype": "f4", "bdata": base64.b64encode(array.astype("<f4").tobytes()).decode()}
 
 
 def _chart_json(spec: Spec) -> str:
-    return json.dumps(spec, default=_typed_array, separators=(",", ":")).replace("<", "\\u003c")
+    """A chart without its title, which the page sets as a caption so that it can wrap."""
+    layout = spec["layout"] | {"title": None, "margin": spec["layout"]["margin"] | {"t": 24}}
+    return json.dumps(spec | {"layout": layout}, default=_packed, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def render(page: Page) -> str:
@@ -57,5 +67,6 @@ def render(page: Page) -> str:
 
     environment = Environment(loader=PackageLoader("tailfan.report"), autoescape=True, trim_blocks=True)
     environment.filters["chart_json"] = _chart_json
+    environment.filters["caption"] = lambda spec: unescape(spec["layout"]["title"]["text"])
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(page=page, plotly=plotly)

@@ -1,14 +1,17 @@
 """Risk, for people."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from tailfan.engine.run import Run
 from tailfan.exposure.assessment import Assessment
 from tailfan.exposure.measures import CUT_OFF, label
 from tailfan.exposure.portfolio import SCENARIOS
+from tailfan.plots import prices
 from tailfan.plots import risk as charts
-from tailfan.report import breaches, common
-from tailfan.report.page import Page, Section
+from tailfan.report import breaches, common, forecast
+from tailfan.report.page import CHARTED, Page, Section
 from tailfan.report.text import Columns, count, display, stamp
 
 GUIDE = (
@@ -73,6 +76,8 @@ def answer(run: Run, found: Assessment) -> list[str]:
         )
     if len(found.tests) and not found.held:
         lines.append("No positions were given, so the test is of all symbols in equal parts.")
+    if found.tests.empty:
+        lines.append("These figures have not been tested on the past: --start DATE does that.")
     cautions = [f"Note: {note}." for note in found.notes]
     return [*lines, *breaches.verdict(found.tests), *cautions, *common.left_out(run.failures)]
 
@@ -141,6 +146,14 @@ def _replay(found: Assessment) -> Section:
     return Section("If the past came back", text, [display(found.replay, columns)])
 
 
+def _symbols(run: Run) -> dict[str, list[Section]]:
+    panel, symbols = {bars.symbol: bars for bars in run.panel[:CHARTED]}, {}
+    for symbol, rows in run.table.groupby("symbol", sort=False):
+        if bars := panel.get(symbol):
+            symbols[symbol] = [Section(forecast.heading(rows, bars.unit), charts=[prices.fan(bars, rows)])]
+    return symbols
+
+
 def page(run: Run, found: Assessment) -> Page:
     sections = _contributions(found)
     if len(found.tests):
@@ -151,6 +164,9 @@ def page(run: Run, found: Assessment) -> Page:
     alone = [] if len(found.portfolio) else [charts.largest(found.shares)]
     text = "Each symbol on its own; these figures do not add up to a portfolio's. " + GUIDE * bool(alone)
     sections.append(Section("Risk by symbol", text, [_share_table(found, found.shares)], alone))
-    sections += [_sizes(found)] if len(found.sizes) else []
-    sections += [_replay(found)] if len(found.replay) else []
-    return Page(f"Risk of {common.subject(run.panel)}", answer(run, found), sections, {}, common.appendix(run))
+    details = [_sizes(found)] if len(found.sizes) else []
+    details += [_replay(found)] if len(found.replay) else []
+    chosen = {"levels": found.levels, "currency": found.currency or None, "participation": found.participation}
+    details += common.appendix(replace(run, settings={**run.settings, **chosen}))
+    lines = [*answer(run, found), *common.uncharted(run.panel)]
+    return Page(f"Risk of {common.subject(run.panel)}", lines, sections, _symbols(run), details)

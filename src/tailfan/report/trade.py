@@ -110,9 +110,9 @@ def verdict(performance: pd.DataFrame, accounts: pd.DataFrame) -> list[str]:
 def page(
     scope: Sequence[str], performance: pd.DataFrame, accounts: pd.DataFrame, settings: Mapping[str, object]
 ) -> Page:
-    drawn = [chart(accounts) for chart in (charts.equity, charts.drawdown, charts.exposure)]
     sections = [
-        Section("Results", GUIDE, [results_table(performance)], drawn),
+        Section("Results", GUIDE, [results_table(performance)], [charts.equity(accounts)]),
+        Section("Drawdown and exposure", charts=[charts.drawdown(accounts), charts.exposure(accounts)]),
         Section("Is there an edge?", EDGE, [_edge_table(performance)]),
         Section("Costs", "Paid each year, as a part of equity. Interest is earned.", [_costs_table(performance)]),
     ]

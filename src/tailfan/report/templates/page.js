@@ -1,44 +1,87 @@
 const number = (text) => (/^[<+\-]?[\d,.]+(e[+\-]?\d+)?%?$/.test(text) ? parseFloat(text.replace(/[<,]/g, "")) : NaN);
+const picker = document.getElementById("picker");
+const controls = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "resetScale2d", "toImage"]] };
 
 function prepareTable(holder) {
   const body = holder.querySelector("tbody");
-  const rows = [...body.rows];
+  const rows = [...body.rows].map((row) => ({ row, texts: [...row.cells].map((cell) => cell.textContent.trim()) }));
   const headers = [...holder.querySelectorAll("th")];
   headers.forEach((header, column) => {
-    const text = (row) => row.cells[column].textContent.trim();
-    const numeric = rows.every((row) => text(row) === "" || !isNaN(number(text(row))));
-    const style = numeric ? "number" : rows.every((row) => text(row).length < 28) ? "short" : "long";
-    for (const cell of [header, ...rows.map((row) => row.cells[column])]) cell.className = style;
+    const texts = rows.map(({ texts }) => texts[column]);
+    const numeric = texts.every((text) => text === "" || !isNaN(number(text)));
+    header.className = numeric ? "number" : texts.every((text) => text.length < 28) ? "short" : "long";
+    for (const { row } of rows) row.cells[column].className = header.className;
     header.onclick = () => {
       const sign = header.ariaSort === "ascending" ? -1 : 1;
       for (const other of headers) other.ariaSort = null;
       header.ariaSort = sign > 0 ? "ascending" : "descending";
-      const order = (a, b) => (numeric ? (number(a) || 0) - (number(b) || 0) : a.localeCompare(b));
-      body.append(...rows.sort((a, b) => sign * order(text(a), text(b))));
+      const order = (a, b) => (a && b ? sign * (numeric ? number(a) - number(b) : a.localeCompare(b)) : !a - !b);
+      rows.sort((a, b) => order(a.texts[column], b.texts[column]));
+      body.replaceChildren();
+      for (const { row } of rows) body.append(row);
     };
     header.onkeydown = (event) => event.key === "Enter" && header.click();
   });
-  holder.querySelector("input")?.addEventListener("input", ({ target }) => {
-    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(target.value.toLowerCase());
+  const more = holder.querySelector("button");
+  more?.addEventListener("click", () => {
+    holder.classList.add("whole");
+    more.remove();
   });
+  holder.querySelector("input")?.addEventListener("input", ({ target }) => {
+    const wanted = target.value.trim().toLowerCase();
+    for (const { row, texts } of rows) row.hidden = !texts.join(" ").toLowerCase().includes(wanted);
+    if (more) more.hidden = rows.filter(({ row }) => !row.hidden).length <= 100;
+  });
+  if (picker && ["symbol", "share"].includes(headers[0]?.textContent)) linkSymbols(rows);
 }
 
-function drawVisible() {
-  for (const part of document.querySelectorAll("figure, .table")) {
-    if (part.dataset.ready || part.closest("[hidden]")) continue;
-    part.dataset.ready = "yes";
-    if (part.tagName !== "FIGURE") {
-      prepareTable(part);
-      continue;
-    }
-    const { data, layout } = JSON.parse(part.firstElementChild.textContent);
-    part.replaceChildren();
-    Plotly.newPlot(part, data, layout, { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "resetScale2d", "toImage"]] });
+function linkSymbols(rows) {
+  const places = new Map([...picker.options].map((option) => [option.textContent.trim(), option.index]));
+  for (const { row, texts } of rows.filter(({ texts }) => places.has(texts[0]))) {
+    row.cells[0].classList.add("link");
+    row.cells[0].onclick = () => {
+      picker.selectedIndex = places.get(texts[0]);
+      showSymbol();
+      picker.scrollIntoView();
+    };
   }
 }
 
-document.getElementById("picker")?.addEventListener("change", ({ target }) => {
-  document.querySelectorAll(".symbol").forEach((part, index) => (part.hidden = index !== target.selectedIndex));
-  drawVisible();
-});
-drawVisible();
+// Times arrive as steps in seconds. As text without a zone, Plotly shows them the same wherever the reader is.
+function withTimes(key, value) {
+  let time = 0;
+  return value?.seconds?.map((step) => new Date(1000 * (time += step)).toISOString().slice(0, 19)) ?? value;
+}
+
+async function drawChart(plot) {
+  const { data, layout } = JSON.parse(plot.firstElementChild.textContent, withTimes);
+  plot.replaceChildren();
+  if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // A finger must still scroll the page.
+  await Plotly.newPlot(plot, data, layout, controls);
+  // A view box lets a chart drawn for the screen shrink to the paper, where it would otherwise be cut off.
+  const fit = () => {
+    for (const layer of plot.querySelectorAll(".main-svg"))
+      layer.setAttribute("viewBox", `0 0 ${layer.getAttribute("width")} ${layer.getAttribute("height")}`);
+  };
+  plot.on("plotly_afterplot", fit);
+  fit();
+}
+
+async function prepareVisible() {
+  for (const [kind, prepare] of [[".table", prepareTable], [".plot", drawChart]]) {
+    for (const part of document.querySelectorAll(kind)) {
+      if (part.dataset.ready || part.closest("[hidden]")) continue;
+      part.dataset.ready = "yes";
+      await prepare(part);
+    }
+  }
+}
+
+function showSymbol() {
+  document.querySelectorAll(".symbol").forEach((part, index) => (part.hidden = index !== picker.selectedIndex));
+  for (const plot of document.querySelectorAll(".symbol:not([hidden]) .js-plotly-plot")) Plotly.Plots.resize(plot);
+  prepareVisible();
+}
+
+picker?.addEventListener("change", showSymbol);
+prepareVisible();
