@@ -155,10 +155,12 @@ def test_shares_are_valued_in_rand_only_when_the_price_s_unit_is_known():
     frame = renamed(AAA="A.JO", BBB="B.JO")
     last, shares = frame.groupby("symbol")["close"].last(), pd.DataFrame({"symbol": ["A.JO"], "shares": [300]})
     assert row(risk(frame, positions=shares.assign(price_unit="ZAc")))["value"] == pytest.approx(3 * last["A.JO"])
-    quoted = risk(frame, positions=shares.assign(currency="ZAR"))
+    quoted = risk(frame, positions=shares)
     assert (row(quoted)["value"], quoted.assessment.currency) == (pytest.approx(300 * last["A.JO"]), "")
-    with pytest.raises(InputError, match="ZAc or ZAR"):
-        risk(frame, positions=pd.concat([shares, pd.DataFrame({"symbol": ["B.JO"], "value": [5]})], ignore_index=True))
+    mixed = pd.concat([shares, pd.DataFrame({"symbol": ["B.JO"], "value": [5]})], ignore_index=True)
+    for options in ({"positions": mixed}, {"positions": shares.assign(currency="ZAR")}, {"currency": "ZAR"}):
+        with pytest.raises(InputError, match="ZAc or ZAR"):
+            risk(frame, **{"positions": shares} | options)
 
 
 def test_currencies_are_converted_with_their_own_risk_or_refused(tmp_path):
@@ -195,6 +197,12 @@ def test_sizes_meet_the_budget_within_the_caps():
     assert losses.nlargest(500).mean() == pytest.approx(0.005, rel=1e-3)
     assert list(risk(target_vol="90%", cap="10%").sizes["target_weight"]) == pytest.approx([0.1] * 4, rel=1e-4)
     assert risk(target_vol="90%", leverage=0.5).sizes["target_weight"].sum() == pytest.approx(0.5, rel=1e-4)
+
+
+def test_sizes_for_a_yearly_volatility_do_not_depend_on_the_time_of_day():
+    frame = prices(days=200, intraday=True)
+    noon, evening = (risk(one, model="garch", target_vol="2%").sizes["target_weight"][0] for one in (frame[:-6], frame))
+    assert noon == pytest.approx(evening, rel=0.25)
 
 
 def test_days_to_liquidate_and_the_replay_match_arithmetic(held):
@@ -240,6 +248,6 @@ def test_every_backtest_tests_both_tails_on_separate_origins():
         beyond = (1 - rows["actual"] / rows["last"]) / rows["es_975_long"] * (rows["actual"] < rows["q0.025"])
         assert own["shortfall_z_long"] == pytest.approx(1 - beyond.mean() / 0.025)
         assert pd.notna(own["basel_long"]) == (horizon == 1)
-    section = next(section for section in result.page().sections if section.title == "Value at risk")
+    section = next(section for section in result.page().appendix if section.title == "Value at risk")
     assert "10.8% of years" in section.text
     assert list(section.tables[0]["not green by chance"][:2]) == ["0.4", "0.4"]

@@ -34,12 +34,15 @@ def test_more_shares_than_days_with_ragged_histories_give_a_sound_matrix():
     assert np.linalg.eigvalsh(matrix)[0] > 0.1  # No portfolio looks free of risk; the truth is 0.6.
 
 
-def test_sectors_survive_shrinkage_so_that_a_bet_between_them_keeps_its_risk():
-    sectors = np.arange(300) % 6
-    truth = 0.3 + 0.25 * (sectors[:, None] == sectors) + 0.45 * np.eye(300)
-    matrix = estimated(np.linalg.cholesky(truth) @ np.random.default_rng(0).normal(size=(300, 800)))
-    bet = 1.0 * (sectors == 0) - (sectors == 1)
-    assert np.sqrt(bet @ matrix @ bet) == pytest.approx(np.sqrt(bet @ truth @ bet), rel=0.1)
+@pytest.mark.parametrize("young", [0, 210])
+def test_sectors_survive_shrinkage_so_that_bets_between_them_keep_their_risk(young):
+    sectors, rng = np.arange(300) % 10, np.random.default_rng(0)
+    truth = 0.3 + 0.15 * (sectors[:, None] == sectors) + 0.55 * np.eye(300)
+    prices = np.exp(0.01 * np.cumsum(np.linalg.cholesky(truth) @ rng.normal(size=(5, 300, 800)), axis=-1))
+    prices[:, :young][np.arange(800) < rng.integers(500, 700, (5, young, 1))] = np.nan
+    matrix = np.mean([dependence.correlation(dependence.shocks(one), np.full(300, np.nan)) for one in prices], axis=0)
+    bets = np.diff(np.eye(10), axis=0)[:, sectors]
+    assert np.sqrt(np.trace(bets @ matrix @ bets.T) / np.trace(bets @ truth @ bets.T)) == pytest.approx(1, abs=0.03)
 
 
 def test_stale_closes_do_not_lower_the_correlation():

@@ -63,13 +63,38 @@ def match(source: str, lots: Sequence[Lot], symbols: Sequence[str]) -> dict[str,
     return dict(held)
 
 
-def equal(panel: Sequence[Bars], pairs: Sequence[Pair], currency: str | None, sized: bool) -> Book:
-    """The same value in every symbol. Doubts about units matter only if it is to be `sized` in money."""
-    book = build("prices", panel, None, pairs, currency)
-    return replace(book, values=np.full(len(panel), 1 / len(panel)), notes=book.notes if sized else _stale(panel))
+@dataclass(frozen=True, eq=False)
+class Order:
+    """The portfolio that was asked for: the lots `held` in `source`, or with none the same value in every symbol.
+
+    The latter is a by-product, which may fail without failing the run, unless it is `needed`.
+    """
+
+    source: str
+    held: dict[str, list[Lot]]
+    pairs: Sequence[Pair]
+    currency: str | None
+    capital: float | None
+    needed: bool
+
+    def book(self, panel: Sequence[Bars]) -> tuple[Book | None, str]:
+        """The portfolio on the symbols that can be forecast, or else why there is none."""
+        if lacking := sorted(self.held.keys() - {bars.symbol for bars in panel}):
+            return None, f"{self.source} holds {listing(lacking)}, for which there is no forecast"
+        if self.held:
+            return _build(self.source, panel, self.held, self.pairs, self.currency), ""
+        try:
+            book = _build("prices", panel, None, self.pairs, self.currency)
+        except InputError as error:
+            if self.needed:
+                raise
+            return None, str(error)
+        # Doubts about units matter only to sizes in money.
+        notes = _stale(panel) if self.capital is None else book.notes
+        return replace(book, values=np.full(len(panel), 1 / len(panel)), notes=notes), ""
 
 
-def build(
+def _build(
     source: str, panel: Sequence[Bars], held: dict[str, list[Lot]] | None, pairs: Sequence[Pair], currency: str | None
 ) -> Book:
     """Value the lots that are `held`; None stands for all of the panel, with no values yet."""
@@ -92,9 +117,10 @@ def build(
         raise InputError(f"{source}: currencies are converted for daily bars only; add --interval 1d")
     worth = defaultdict(lambda: 1.0, {rate.currency: float(rate.close[-1]) for rate in rates})
 
-    # Prices that may be cents can stay as they are while every position is counted in shares quoted alike.
+    # Prices that may be cents stay as they are if all positions are shares quoted alike, in no named currency.
     counted = bool(held) and all(lot.value is None for own in lots.values() for lot in own)
-    as_quoted = counted and len(set(units)) == 1 and units[0].size is None and not rates
+    named = currency or any(unit for own in stated for unit in own)
+    as_quoted = counted and len(set(units)) == 1 and units[0].size is None and not named
     sizes = [worth[unit.currency] * (unit.size or (1.0 if as_quoted else 0.01)) for unit in units]
     prices, values = np.array([bars.traded[-1] for bars in panel]) * sizes, np.zeros(len(panel))
     for index, (bars, unit) in enumerate(zip(panel, units, strict=True)):

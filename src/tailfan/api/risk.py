@@ -1,26 +1,23 @@
 """Value at risk, expected shortfall and position sizes."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
 import pandas as pd
 
-from tailfan.api import arguments, book, reading, risk_options, risk_tables
+from tailfan.api import arguments, book, reading, risk_history, risk_options, risk_tables
 from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
-from tailfan.api.book import Book
+from tailfan.api.book import Book, Order
 from tailfan.api.results import Result, Summary
 from tailfan.api.running import Setup
 from tailfan.core.errors import Failure, InputError
 from tailfan.core.forecast import Forecast
 from tailfan.data.currencies import read_rates
 from tailfan.data.options import ReadOptions
-from tailfan.data.positions import read_positions
-from tailfan.engine.run import Run, historical, latest
-from tailfan.engine.schedule import usual_refit
+from tailfan.data.positions import Lot, read_positions
+from tailfan.engine.run import Run, latest
 from tailfan.engine.table import stamped
 from tailfan.engine.walk import Walk
 from tailfan.exposure import portfolio
@@ -111,80 +108,82 @@ def risk(
     `out` is a folder for the files, and `scenarios` adds the scenarios to them. The rest is as for `forecast`.
     """
     levels, budget = risk_options.levels(level), risk_options.budget(target_vol, target_es, cap, leverage, capital)
-    share, first = (
-        risk_options.share(participation, "--participation"),
-        None if start is None else arguments.date(start),
-    )
-    folder = None if out is None else Path(out).expanduser()
+    share = risk_options.share(participation, "--participation")
+    first, folder = None if start is None else arguments.date(start), None if out is None else arguments.expanded(out)
     if folder:
         check_folder(folder, ["risk.csv", "report.html", *_TABLES])
     style_of_files = ReadOptions(options.get("date_order"), options.get("decimal"))
     name, lots = ("", []) if positions is None else read_positions(positions, style_of_files)
     pairs = read_rates(arguments.listed(rate), style_of_files)
+    setup = _checked(Setup.live(reading.sources(source, demo), model, horizon, (1, 10), load, options))
+    symbols = [*(bars.symbol for bars in setup.panel), *(one.symbol for one in setup.failures if one.symbol)]
+    held = book.match(name, lots, list(dict.fromkeys(symbols))) if lots else {}
+    needed = bool(scenarios or pairs) or any(asked is not None for asked in (first, target_vol, target_es, capital))
+    order = Order(name, held, pairs, currency, capital, needed)
 
-    setup = Setup.live(reading.sources(source, demo), model, horizon, (1, 10), load, options)
-    if len(setup.recipes) > 1 or setup.recipes[0].members[0].target.quantity != "return":
-        raise InputError("--model must name one model, which forecasts returns")
-    exports = {f"scenarios_{steps}.parquet": steps for steps in setup.horizons if scenarios}
-    if any(bars.symbol == PORTFOLIO for bars in setup.panel):
-        raise InputError(f"{setup.panel[0].source}: the symbol {PORTFOLIO} is kept for the portfolio's row; rename it")
-    usable = {bars.symbol for bars in setup.panel}
-    held = book.match(name, lots, [*usable, *(one.symbol for one in setup.failures if one.symbol)]) if lots else {}
-    holdings, stopped = None, ""
-    if held and held.keys() <= usable:
-        holdings = book.build(name, setup.panel, held, pairs, currency)
-    elif not held:
-        try:
-            holdings = book.equal(setup.panel, pairs, currency, capital is not None)
-        except InputError as error:
-            if scenarios or pairs or any(asked is not None for asked in (first, target_vol, target_es, capital)):
-                raise
-            stopped = str(error)
-    if first is not None and holdings:
-        _check_start(first, holdings, min(setup.horizons))
-
-    forecasts: dict[str, Forecast] = {}
-
-    def keeping(walk: Walk) -> Iterator[tuple[str, Forecast]]:
-        for model_name, one in latest(walk):
-            forecasts[one.bars.symbol] = one
-            yield model_name, one
-
-    run = setup.run("risk", keeping, scored=False, positions=name or None, start=start and str(first))
-    live = [bars for bars in setup.panel if bars.symbol in forecasts]
-    if lacking := sorted(held.keys() - forecasts.keys()):
-        holdings, stopped = None, f"{name} holds {book.listing(lacking)}, for which there is no forecast"
-    elif holdings and not held and len(live) < len(setup.panel):
-        holdings = book.equal(live, pairs, currency, capital is not None)
-    values = {bars.symbol: bars.traded[-1] for bars in live if not held}
-    simulated, foreign, seed = {}, {}, options.get("seed", 0)
+    # A portfolio that cannot be valued or tested is refused before anything is fitted.
+    holdings, stopped = order.book(setup.panel)
+    if holdings and first is not None:
+        risk_history.check_start(first, holdings, min(setup.horizons))
+    run, forecasts = _latest(setup, positions=name or None, start=start and str(first))
+    if len(forecasts) < len(setup.panel):
+        holdings, stopped = order.book([one.bars for one in forecasts.values()])
+    simulated = {}
     if holdings:
-        simulated = portfolio.simulate(
-            holdings.market, holdings.weights, [forecasts[bars.symbol] for bars in holdings.panel], seed
-        )
-    if holdings and held:
-        values = {bars.symbol: value for bars, value in zip(holdings.panel, holdings.values, strict=True)}
-        foreign = risk_tables.foreign_tables(holdings, simulated)
-    nets = values or {symbol: sum(lot.value or lot.shares or 0 for lot in own) for symbol, own in held.items()}
-    shorts = {symbol for symbol, net in nets.items() if net < 0}
-    table = risk_tables.shares([forecasts[bars.symbol] for bars in live], levels, values, shorts, foreign)
+        own = [forecasts[bars.symbol] for bars in holdings.panel]
+        simulated = portfolio.simulate(holdings.market, holdings.weights, own, options.get("seed", 0))
+    table = _of_shares(list(forecasts.values()), levels, held, holdings, simulated)
     found = Assessment(table, levels, bool(held), budget, share, stopped=stopped)
     if holdings:
         found = _of_portfolio(found, holdings, simulated, capital)
     if holdings and first is not None:
-        run, found = _backtested(setup, run, found, holdings, first)
+        run, found = risk_history.backtested(setup, run, found, holdings, first)
     found.table["origin"] = stamped(found.table["origin"], setup.panel)
     for note in (*found.notes, *filter(None, [stopped and f"no portfolio figure: {stopped}"])):
         reading.log.warning("%s", note)
 
     result = RiskResult(run, found, [bars.symbol for bars in holdings.panel] if holdings else [], simulated)
     if folder:
-        # A table of an earlier run must not pass for part of this one, so it is emptied.
-        tables = {file: getattr(found, field) for file, field in _TABLES.items()}
-        tables |= {file: result.scenarios(steps) if simulated else pd.DataFrame() for file, steps in exports.items()}
-        files = {file: rows for file, rows in tables.items() if len(rows) or (folder / file).exists()}
-        write_folder(folder, {"risk.csv": found.table, "report.html": render(result.page()), **files})
+        _write(folder, result, setup.horizons if scenarios else ())
     return result
+
+
+def _checked(setup: Setup) -> Setup:
+    if len(setup.recipes) > 1 or setup.recipes[0].members[0].target.quantity != "return":
+        raise InputError("--model must name one model, which forecasts returns")
+    for bars in setup.panel:
+        if bars.symbol == PORTFOLIO:
+            raise InputError(f"{bars.source}: the symbol {PORTFOLIO} is kept for the portfolio's row; rename it")
+    return setup
+
+
+def _latest(setup: Setup, **settings: object) -> tuple[Run, dict[str, Forecast]]:
+    """The run from the last bars, and its whole distributions by symbol, in the panel's order."""
+    kept: dict[str, Forecast] = {}
+
+    def keeping(walk: Walk) -> Iterator[tuple[str, Forecast]]:
+        for model, one in latest(walk):
+            kept[one.bars.symbol] = one
+            yield model, one
+
+    run = setup.run("risk", keeping, scored=False, **settings)
+    return run, {bars.symbol: kept[bars.symbol] for bars in setup.panel if bars.symbol in kept}
+
+
+def _of_shares(
+    forecasts: Sequence[Forecast],
+    levels: Sequence[float],
+    held: Mapping[str, Sequence[Lot]],
+    holdings: Book | None,
+    simulated: risk_tables.Scenarios,
+) -> pd.DataFrame:
+    """Money is that of each position, or without positions of one share. A stopped portfolio has only its sides."""
+    values, foreign = {one.bars.symbol: one.bars.traded[-1] for one in forecasts if not held}, {}
+    if holdings and held:
+        values = {bars.symbol: value for bars, value in zip(holdings.panel, holdings.values, strict=True)}
+        foreign = risk_tables.foreign_tables(holdings, simulated)
+    nets = values or {symbol: sum(lot.value or lot.shares or 0 for lot in own) for symbol, own in held.items()}
+    return risk_tables.shares(forecasts, levels, values, {symbol for symbol in nets if nets[symbol] < 0}, foreign)
 
 
 def _of_portfolio(
@@ -197,37 +196,11 @@ def _of_portfolio(
     return replace(found, table=table, sizes=sizes, used=used, replay=replay, **about)
 
 
-def _check_start(start: np.datetime64, holdings: Book, step: int) -> None:
-    if start > (last := holdings.market.times[holdings.market.present - 1 - step].astype(start.dtype)):
-        raise InputError(f"--start {start} is too late: the portfolio's last origin with an outcome is {last}")
-
-
-def _backtested(
-    setup: Setup, run: Run, found: Assessment, holdings: Book, start: np.datetime64
-) -> tuple[Run, Assessment]:
-    """Walk forward from `start` with today's weights, and test the figures against what followed."""
-    past: dict[str, list[Forecast]] = defaultdict(list)
-    symbols = dict.fromkeys(bars.symbol for bars in holdings.panel)
-    start = max(start, holdings.market.times[0].astype(start.dtype))
-
-    def keeping(walk: Walk) -> Iterator[tuple[str, Forecast]]:
-        for model, one in historical(walk, start, usual_refit(setup.panel)):
-            if one.bars.symbol in symbols:
-                past[one.bars.symbol].append(one)
-            yield model, replace(one, rows=one.rows[:1], quantiles=one.quantiles[:1], model_share=one.model_share[:1])
-
-    failures = replace(setup, failures=[], notes=(), saved=(), fitted=()).run("risk", keeping, scored=False).failures
-    forecasts, seed = [past[symbol] for symbol in symbols], setup.options.get("seed", 0)
-    history = pd.DataFrame(portfolio.walk(holdings.market, holdings.weights, forecasts, setup.horizons, seed))
-    if history.empty:
-        raise InputError(f"--start {start} leaves no origin at which half the portfolio has a forecast and an outcome")
-    since, until = history["origin"].min() + book.STALE, history["origin"].max() - book.STALE
-    partly = [
-        name for name in symbols if not (own := past[name]) or own[0].origins[0] > since or own[-1].origins[-1] < until
-    ]
-    notes = [f"the test covers {book.listing(partly)} only while they have forecasts"] if partly else []
-    history = history.sort_values(["horizon", "origin"], ignore_index=True)
-    tests = risk_tables.tests(history)
-    history["origin"] = stamped(history["origin"], setup.panel)
-    run = replace(run, failures=list(dict.fromkeys([*run.failures, *failures])))
-    return run, replace(found, history=history, tests=tests, notes=(*found.notes, *notes))
+def _write(folder: Path, result: RiskResult, exported: Sequence[int]) -> None:
+    """A table of an earlier run must not pass for part of this one, so it is emptied."""
+    found = result.assessment
+    tables = {file: getattr(found, field) for file, field in _TABLES.items()}
+    for steps in exported:
+        tables[f"scenarios_{steps}.parquet"] = pd.DataFrame() if found.stopped else result.scenarios(steps)
+    files = {file: rows for file, rows in tables.items() if len(rows) or (folder / file).exists()}
+    write_folder(folder, {"risk.csv": found.table, "report.html": render(result.page()), **files})

@@ -83,7 +83,7 @@ def sizes(
 ) -> tuple[pd.DataFrame, float]:
     """A row per holding with its size for the budget and its days to liquidate, and the risk of those sizes."""
     horizon = min(scenarios)
-    years = horizon / sizing.bars_a_year(book.panel[0])
+    years = sizing.years_ahead(max(book.panel, key=lambda bars: bars.times[-1]), horizon)
     weights, used = sizing.sizes(scenarios[horizon], np.sign(book.values), budget, years)
     daily = participation * book.prices * [sizing.daily_volume(bars) for bars in book.panel]
     now, target = (book.values if held else np.nan), weights * (capital or (book.gross if held else np.nan))

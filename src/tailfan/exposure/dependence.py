@@ -86,13 +86,14 @@ def _factors(estimate: np.ndarray, bars: np.ndarray) -> np.ndarray:
     market, usual = np.outer(loadings, loadings), max(float(np.median(bars)), 1.0)
     trust = np.minimum(bars / usual, 1)
     values, vectors = np.linalg.eigh(trusted := trust * (estimate - market))
-    # Marchenko and Pastur's edge, for what the market leaves of each variance.
+    # Marchenko and Pastur's edge, for what the market leaves of each variance. A group near it is kept, and at its
+    # full size: its direction is blurred, so any shrinking would understate the risk of a bet on the true one.
     ratio, left = len(estimate) / usual, 1 - np.mean(loadings**2)
-    real = values > 1.1 * left * (ratio + 2 * np.sqrt(ratio))
+    real = values > 0.85 * left * (ratio + 2 * np.sqrt(ratio))
     basis, filled = vectors[:, real], trusted
     for _ in range(4):  # What short histories lack is filled in from the groups found so far.
         basis = np.linalg.qr(filled @ basis)[0]
-        groups = basis @ (basis.T @ filled @ basis - left * ratio * np.eye(real.sum())) @ basis.T
+        groups = basis @ (basis.T @ filled @ basis) @ basis.T
         filled = trusted + (1 - trust) * groups
     return market + groups
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from tailfan.core.bars import Bars
+from tailfan.core.bars import Bars, IntradayCalendar
 from tailfan.exposure import measures
 
-_VOLUME_DAYS = 60
+_VOLUME_DAYS, _PROFILE_DAYS = 60, 250
 _DAY = 86_400 * 10**9
 
 
@@ -57,7 +58,21 @@ def sizes(returns: np.ndarray, signs: np.ndarray, budget: Budget, years: float) 
     return weights(np.exp(low)), used(np.exp(low))
 
 
-def bars_a_year(bars: Bars) -> float:
+def years_ahead(bars: Bars, horizon: int) -> float:
+    """The part of a year's variance that the next bars usually hold: a day's first has far more than one at noon."""
+    if bars.interval is None:
+        return horizon / _bars_a_year(bars)
+    calendar = cast(IntradayCalendar, bars.calendar)
+    recent = slice(-_PROFILE_DAYS * calendar.slot_count, None)
+    slots, moves = calendar.slots(bars.times[recent]), np.abs(bars.returns[recent])
+    # Mean sizes, since one wild bar would decide a mean square. Each slot starts with one usual move.
+    totals, counts = (np.bincount(slots, weights, calendar.slot_count) for weights in (moves, None))
+    profile = ((totals + moves.mean() + 1e-12) / (counts + 1)) ** 2
+    ahead = calendar.slots(np.concatenate([calendar.shift(bars.times[-1:], step + 1) for step in range(horizon)]))
+    return float(profile[ahead].sum() / profile[slots].mean() / _bars_a_year(bars))
+
+
+def _bars_a_year(bars: Bars) -> float:
     """The pace of the latest bars, counted between the last bars of two days."""
     closes = np.flatnonzero(np.diff(bars.days, append=np.datetime64("2262")))[-505:]
     if len(closes) < 2:
