@@ -57,6 +57,15 @@ def test_later_prices_change_nothing_earlier():
         pd.testing.assert_frame_equal(other.reset_index(drop=True), whole.reset_index(drop=True), rtol=1e-9)
 
 
+def test_one_share_whose_prices_run_on_does_not_become_the_portfolio(caplog):
+    frame, end = prices(("AAA", "BBB", "CCC"), days=400), pd.Timestamp("2019-02-11")
+    ragged = frame[(frame["date"] <= end) | (frame["symbol"] == "BBB")]
+    traded, even = (tailfan.trade(backtest(one, start="2018-10-01")) for one in (ragged, frame[frame["date"] <= end]))
+    pd.testing.assert_frame_equal(traded.performance, even.performance)
+    assert "trading stops on 2019-02-11, since later prices are only of BBB" in caplog.text
+    assert "end early" not in caplog.text
+
+
 def test_each_cost_is_charged_and_itemising_drops_the_flat_default(made):
     def held(**options):
         return tailfan.trade(made[0], rule="volatility", **options).performance.iloc[0]

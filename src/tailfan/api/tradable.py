@@ -3,20 +3,19 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tailfan.api import arguments
 from tailfan.core import quantiles
-from tailfan.core.errors import InputError
+from tailfan.core.errors import InputError, some
 from tailfan.core.reported import widening
 from tailfan.engine.run import Run
 from tailfan.plots.style import values
-from tailfan.report.text import count
 from tailfan.storage import runs
-from tailfan.trading.market import DORMANT, Share
+from tailfan.trading.market import DORMANT, Share, last_time
 
 _PRICES = ("open", "high", "low", "close", "traded", "volume")
 _FORECASTS = ["symbol", "origin", "last", "volatility", "p_rise", *quantiles.COLUMNS]
@@ -33,14 +32,10 @@ class Tradable:
     shares: list[Share]
 
 
-def named(symbols: Sequence[str]) -> str:
-    return ", ".join(symbols) if len(symbols) <= 3 else f"{count(len(symbols), 'symbol')} ({symbols[0]} and others)"
-
-
 def read(run: Any, model: str | None, horizon: int | None, limit: float | None) -> Tradable:
     """Pick from a run folder or a backtest's result. `limit`, if given, replaces each symbol's own."""
     if isinstance(run, str | os.PathLike):
-        stored = runs.open_run(Path(run).expanduser())
+        stored = runs.open_run(arguments.expanded(run))
         source, symbols = str(stored.folder), stored.symbols
         model, horizon = _pick(source, stored.models, stored.offered(), model, horizon)
         bars, forecasts = stored.bars(["symbol", "date", *_PRICES]), stored.forecasts(_FORECASTS, model, horizon)
@@ -121,17 +116,20 @@ def _shares(
 
 def cautions(shares: Sequence[Share], impact: bool) -> list[str]:
     """What the bars do not let the simulator do as it otherwise would."""
-    end = max(share.times[-1] for share in shares)
+    end = last_time(shares)
     tests = {
         "there are no opens for {}, so orders are filled at the next close": lambda one: np.isnan(one.open[0]),
         "most opens of {} repeat the close before, so their fills may be too favourable": _stale_opens,
         "there are no volumes for {}, so no impact is charged": lambda one: impact and not (one.volume > 0).any(),
+        f"trading stops on {end.astype('datetime64[D]')}, since later prices are only of {{}}": (
+            lambda one: one.times[-1] > end
+        ),
         "prices of {} end early; they count as cash at their last close, and the other symbols take over their part": (
             lambda one: end - one.times[-1] > DORMANT
         ),
     }
     found = {text: [share.symbol for share in shares if test(share)] for text, test in tests.items()}
-    return [text.format(named(symbols)) for text, symbols in found.items() if symbols]
+    return [text.format(some(symbols)) for text, symbols in found.items() if symbols]
 
 
 def _stale_opens(share: Share) -> bool:

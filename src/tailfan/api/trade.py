@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from tailfan.api import arguments, tradable
 from tailfan.api.arguments import PathLike
 from tailfan.api.reading import log
 from tailfan.api.results import Result, Summary
-from tailfan.core.errors import Failure, InputError
+from tailfan.core.errors import Failure, InputError, some
 from tailfan.plots import style
 from tailfan.plots import trade as charts
 from tailfan.report import trade as view
@@ -115,7 +114,7 @@ def trade(
     ]
     costs, start = Costs(*rates), 1.0 if capital is None else _number(capital, "--capital", 1, 1e15)
     bound = None if limit is None else arguments.fraction(limit, "--limit")
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else arguments.expanded(out)
     if folder:
         if (folder / "run.json").exists():
             raise InputError(f"{folder}: holds a backtest, whose report this would replace; choose another --out")
@@ -132,7 +131,7 @@ def trade(
     accounts, figures = _accounts(market, dates, names, sizing, costs, start)
     opens = "close" if all(np.isnan(share.open[0]) for share in chosen.shares) else "open"
     scope = (
-        f"Trading {tradable.named([share.symbol for share in chosen.shares])} at each next {opens}, from "
+        f"Trading {some([share.symbol for share in chosen.shares])} at each next {opens}, from "
         f"{stamp(dates[0])} to {stamp(dates[-1])}, on {chosen.model}'s forecasts {count(chosen.horizon, 'bar')} ahead."
     )
     settings = {"run": chosen.source, "model": chosen.model, "horizon": chosen.horizon, "capital": capital}

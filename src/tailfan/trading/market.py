@@ -98,10 +98,21 @@ def _thinness(share: Share) -> np.ndarray:
     return np.nan_to_num(lagged(np.sqrt(variance / np.where(value > 0, value, np.nan))))
 
 
+def last_time(shares: Sequence[Share]) -> np.datetime64:
+    """The last bar, unless the data runs on for long with under half as many shares as it once had.
+
+    Those few would take over the whole account, and their record would pass for the portfolio's.
+    """
+    firsts, lasts = np.sort([[share.times[share.rows[0]], share.times[-1]] for share in shares], axis=0).T
+    present = firsts.searchsorted(lasts, side="right") - lasts.searchsorted(lasts)
+    thinned = lasts[2 * present >= present.max()][-1]
+    return thinned if lasts[-1] - thinned > DORMANT else lasts[-1]
+
+
 def align(shares: Sequence[Share]) -> Market:
-    """Put the shares on the union of their clocks."""
-    start = min(share.times[share.rows[0]] for share in shares)
-    times = np.unique(np.concatenate([share.times[share.times >= start] for share in shares]))
+    """Put the shares on the union of their clocks, up to their `last_time`."""
+    start, end = min(share.times[share.rows[0]] for share in shares), last_time(shares)
+    times = np.unique(np.concatenate([share.times[(share.times >= start) & (share.times <= end)] for share in shares]))
     if len(times) * len(shares) > MOST_CELLS:
         raise InputError(f"{len(shares):,} symbols at {len(times):,} times are more than {MOST_CELLS:,} prices")
     made: dict[str, np.ndarray] = {}
