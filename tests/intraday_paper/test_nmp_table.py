@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from support import prices
 
-from tailfan import InputError
+from tailfan import InputError, forecast
 from tailfan.api.nmp import built_in, with_nmp
 from tailfan.data.load import load
 from tailfan.features.nmp.outlook import outlook
@@ -63,12 +63,31 @@ def test_a_start_stamped_bar_knows_what_was_issued_by_its_end():
         (lambda rows: rows.assign(issue=rows["issue"].dt.normalize()), "needs a time of day"),
         (lambda rows: rows.drop(columns="valid"), "needs the columns"),
         (lambda rows: rows.assign(variance=-1.0), "must be above 0"),
+        (lambda rows: rows.assign(price=100 * rows["price"]), "give prices as traded"),
         (lambda rows: rows.assign(price="dear"), "must hold numbers"),
         (lambda rows: rows.assign(symbol="OTHER"), "100.0% of the --nmp table"),
         (lambda rows: rows[::2], "are missing"),
-        (lambda rows: pd.concat([rows, rows.assign(price=1.0)]), "contradicts"),
+        (lambda rows: pd.concat([rows, rows.assign(price=100.0)]), "contradicts"),
     ],
 )
 def test_bad_tables_are_refused(bars, change, message):
     with pytest.raises(InputError, match=message):
         given(bars, change(built_in(bars)))
+
+
+def test_a_table_that_has_run_out_is_named(bars, caplog):
+    rows = built_in(bars)
+    with_nmp([bars], rows, {})
+    assert not caplog.text
+    with_nmp([bars], rows[:-13], {})
+    assert "the built-in prediction serves later bars" in caplog.text
+
+
+@pytest.mark.parametrize("fitted_with", [True, False])
+def test_a_saved_correction_serves_only_the_prediction_that_it_was_fitted_to(bars, tmp_path, fitted_with):
+    frame, file = prices(days=30, intraday=True, start="2018-07-09"), tmp_path / "model.safetensors"
+    same, other = (built_in(bars), None) if fitted_with else (None, built_in(bars))
+    fitted = forecast(frame, model="gp-cprice", horizon=1, nmp=same, save=file).to_frame()
+    pd.testing.assert_frame_equal(forecast(frame, load=file, nmp=same).to_frame(), fitted)
+    with pytest.raises(InputError, match=r"the saved model was fitted with(out)? --nmp"):
+        forecast(frame, load=file, nmp=other)

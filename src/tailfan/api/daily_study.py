@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Integral
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -92,7 +91,7 @@ def daily(
         recipes.append(named("naive"))
     first = None if start is None else arguments.date(start)
     repeats, leaks = _repeats(recipes, seeds), _leaks(recipes) if diagnostic else {}
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else arguments.expanded(out)
     if folder:
         check_folder(folder, [*runs.FILES, *(f"{name}.csv" for name in tables.NAMES)])
     setup, starts = _split(Setup.read(given, recipes, _NEXT_DAY, {"keep_zero_volume": True, **options}), first)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -78,7 +77,7 @@ def intraday(
     what the high subset is split on: "price" or "volatility". Without a `limit`, training prices are censored at
     `upper`, or else at their 99th percentile. The other arguments are those of `backtest`.
     """
-    first, folder = None if start is None else arguments.date(start), None if out is None else Path(out).expanduser()
+    first, folder = None if start is None else arguments.date(start), None if out is None else arguments.expanded(out)
     schedule.period(refit)
     design = _design(high, upper, limited=options.get("limit") is not None)
     if folder:

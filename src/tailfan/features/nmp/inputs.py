@@ -12,6 +12,7 @@ from tailfan.core.bars import Bars
 from tailfan.core.filters import lagged, smooth
 from tailfan.core.limits import bounds
 from tailfan.core.model import Feature
+from tailfan.features.nmp.given import PredictedBars
 from tailfan.features.nmp.market import Market, realised
 from tailfan.features.nmp.missing import fill, refuse_gaps
 from tailfan.features.nmp.outlook import outlook
@@ -38,7 +39,7 @@ class NmpOutput(Feature):
         daily, hours = np.sqrt(market.variance.total(latest)), bars.interval / np.timedelta64(1, "h")  # type: ignore[operator]
         errors = NmpVolatility().encode(NmpVolatility().outcomes(bars, horizons), view.volatility)
         lower, upper = (np.clip(bound / view.deviation, -_FAR, _FAR) for bound in bounds(bars, horizons))
-        columns = {"_level": level}
+        columns = {"_level": level, "_given": np.full(len(bars), float(isinstance(bars, PredictedBars)))}
         if self.upper is not None:
             columns["_headroom"] = np.log(self.upper / bars.traded)
         for column, (horizon, step) in enumerate(zip(horizons, view.steps, strict=True)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tailfan.core import quantiles
+from tailfan.core.errors import InputError
 from tailfan.core.model import Model, Prediction, State
 from tailfan.core.seeds import derive
 from tailfan.core.windows import Examples, Windows
@@ -59,7 +60,7 @@ class ReturnChain(Model):
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
         leads, horizons = training(train, self.days), train.windows.horizons
-        arrays: dict[str, np.ndarray] = {}
+        arrays = {"given": leads["_given"][:1]}
         figures: dict[str, float | str] = {}
         corrections = []
         if self.correction:
@@ -81,6 +82,9 @@ class ReturnChain(Model):
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
         leads, arrays, corrections = Leads.of(windows), state.arrays, []
+        if leads["_given"][0] != arrays["given"][0]:
+            fitted = "with --nmp, so it needs that table" if arrays["given"][0] else "without --nmp, so it takes none"
+            raise InputError(f"the saved model was fitted {fitted}")
         if self.correction:
             corrections = [self.correction.predict(within(error, arrays), leads) for error in ("price", "variance")]
         inputs, stretch = _stage(leads, windows.horizons, corrections)
