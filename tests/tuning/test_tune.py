@@ -7,8 +7,10 @@ import pytest
 from support import prices
 
 import tailfan
+from tailfan.api.nmp import built_in
 from tailfan.core import quantiles
 from tailfan.core.model import Model, Prediction, State
+from tailfan.data.load import load
 from tailfan.recipes.catalogue import named
 from tailfan.recipes.plain import read_recipe
 from tailfan.tuning.search import Search, Trial
@@ -101,9 +103,19 @@ def test_trials_of_another_search_are_never_used(walks, tmp_path):
     outside = PRICES.query("symbol == 'AAA'")[["date", "close"]]
     changes = [{}, {"source": edited}, {"model": "naive"}, {"horizon": (1, 6)}, {"seed": 1}, {"refit": "1m"}]
     changes += [{"start": "2019-06-04"}, {"limit": 0.2}, {"outside": outside}]
+    changes += [{"events": pd.DataFrame({"date": [day]})} for day in ("2018-06-01", "2018-07-02")]
     for change in changes:
         tailfan.tune(**same | change)
     assert walks == [2] * len(changes)
+
+
+def test_trials_with_another_prediction_table_are_never_used(walks, tmp_path):
+    frame = prices(days=40, intraday=True)
+    table = built_in(load([frame])[0][0])
+    for factor in (1, 2, 2):
+        own = table.assign(variance=factor * table["variance"])
+        tailfan.tune(frame, model="gp-direct", horizon=1, trials=2, nmp=own, out=tmp_path / "best.toml")
+    assert walks == [2, 2]
 
 
 def test_a_real_gain_is_found_and_failed_trials_are_passed_over():

@@ -9,6 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from tailfan.core.errors import Failure, InputError
 from tailfan.core.model import Part
@@ -83,7 +84,9 @@ def _identity(validation: Validation) -> str:
     for bars in validation.panel:
         digest.update(repr((bars.symbol, bars.calendar.name, bars.size, bars.limit)).encode())
         columns = {field.name: getattr(bars, field.name) for field in fields(bars)}
-        for name, column in (*columns.items(), *bars.outside.items()):
+        for name, column in (*columns.items(), *bars.outside.items(), *bars.events.items()):
             if isinstance(column, np.ndarray):
                 digest.update(name.encode() + column.tobytes())
+            elif isinstance(column, pd.DataFrame):
+                digest.update(name.encode() + pd.util.hash_pandas_object(column).to_numpy().tobytes())
     return digest.hexdigest()
