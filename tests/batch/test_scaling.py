@@ -13,6 +13,7 @@ import tailfan
 from tailfan.api import backtest as backtest_module
 from tailfan.api import running
 from tailfan.batch import accelerator, local
+from tailfan.core.errors import FitError
 from tailfan.engine.jobs import Job
 from tailfan.models.neural import batching
 from tailfan.storage import checkpoints, spool
@@ -79,7 +80,9 @@ def test_a_killed_backtest_resumes_only_from_its_own_fits(change, monkeypatch, t
     pd.testing.assert_frame_equal(resumed, tailfan.backtest(source, **options | {"out": None}).to_frame())
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_forecasts(expected, monkeypatch, tmp_path):
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a scheduler on loopback, its process, and those of its two workers."""
     dask, local_only = Path(sys.executable).with_name("dask"), ["--host", "127.0.0.1", "--no-dashboard"]
     local_only += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", tmp_path / "scheduler.json"]
     with ExitStack() as stack:
@@ -90,18 +93,33 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_forecasts(expected, monkey
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
         from distributed import Client
 
         with Client(scheduler_file=str(tmp_path / "scheduler.json"), timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             address = client.scheduler.address
-        monkeypatch.setattr(Job, "_fit", lambda *_: pytest.fail("a model was fitted here"))
-        with after(monkeypatch, 5, workers[0].kill):
-            remote = tailfan.backtest(PANEL, scheduler=address, **OPTIONS)
-        assert workers[0].wait(10) != 0
+        yield address, scheduler, workers
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_forecasts(expected, monkeypatch, cluster):
+    address, _, workers = cluster
+    monkeypatch.setattr(Job, "_fit", lambda *_: pytest.fail("a model was fitted here"))
+    with after(monkeypatch, 5, workers[0].kill):
+        remote = tailfan.backtest(PANEL, scheduler=address, **OPTIONS)
+    assert workers[0].wait(10) != 0
     pd.testing.assert_frame_equal(remote.to_frame(), expected.to_frame())
+
+
+@pytest.mark.parametrize("lost", ["scheduler", "workers"])
+def test_a_cluster_that_dies_ends_the_run_in_one_line(lost, monkeypatch, cluster, caplog):
+    address, scheduler, workers = cluster
+    monkeypatch.setattr("tailfan.batch.cluster._GRACE", 1)
+    doomed = workers if lost == "workers" else [scheduler]
+    with after(monkeypatch, 1, lambda: [one.kill() for one in doomed]), pytest.raises(FitError, match="lost its"):
+        tailfan.backtest(PANEL, scheduler=address, **OPTIONS | {"model": "naive"})
+    assert not caplog.text
 
 
 def test_an_unreachable_scheduler_gets_a_clear_message(command, price_file, monkeypatch):

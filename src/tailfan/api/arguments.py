@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tailfan.core.errors import InputError
+from tailfan.core.files import check_writable
 from tailfan.core.recipe import Recipe
 from tailfan.recipes.catalogue import named
 from tailfan.recipes.plain import read_recipe
@@ -19,6 +20,7 @@ Models = str | Recipe | Sequence[str | Recipe]
 Horizons = int | str | Iterable[int]
 LONGEST_HORIZON = 500
 MOST_HORIZONS = 64
+_NEVER_PRICES = (".html", ".json", ".safetensors", ".toml")
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -58,7 +60,7 @@ def recipes(model: Models) -> list[Recipe]:
     for item in listed(model):
         for one in [item] if isinstance(item, Recipe) else filter(None, map(str.strip, str(item).split(","))):
             if isinstance(one, str):
-                one = read_recipe(Path(one)) if one.lower().endswith(".toml") else named(one.lower())
+                one = read_recipe(expanded(one)) if one.lower().endswith(".toml") else named(one.lower())
             if found.setdefault(one.name, one) != one:
                 raise InputError(f"two different models are both named {one.name!r}")
     if not found:
@@ -94,6 +96,13 @@ def date(value: Any, option: str = "--start") -> np.datetime64:
         raise InputError(f"{option} {value!r} is not a date in the form 2015-01-31") from None
 
 
+def whole(value: Any, option: str) -> int:
+    """A plain integer, also from NumPy's."""
+    if not isinstance(value, Integral):
+        raise InputError(f"{option} {value!r} must be a whole number")
+    return int(value)
+
+
 def fraction(value: float | str, option: str) -> float:
     """A fraction between 0 and 1, from a number or text such as "10%"."""
     text = str(value).strip()
@@ -106,14 +115,22 @@ def fraction(value: float | str, option: str) -> float:
     return number
 
 
+def expanded(path: PathLike) -> Path:
+    """The path with any "~" put in. One that names no user stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (the method raises instead)
+
+
 def output_file(path: PathLike | None, inputs: Iterable[Any]) -> Path | None:
     """A file to write, which must be neither a folder nor one of the inputs."""
     if path is None:
         return None
-    file = Path(path).expanduser()
+    check_writable(file := expanded(path))
     if file.is_dir():
         raise InputError(f"{file}: is a folder, but a file name is needed")
-    for source in (Path(one).expanduser() for one in inputs if isinstance(one, str | os.PathLike)):
-        if source.resolve() in (file.resolve(), file.resolve().parent if file.exists() else None):
+    real = file.resolve()
+    # A source folder's files are inputs too, apart from the kinds that are never read as prices.
+    holders = real.parents if real.exists() and real.suffix.lower() not in _NEVER_PRICES else ()
+    for source in (os.path.realpath(expanded(one)) for one in inputs if isinstance(one, str | os.PathLike)):
+        if Path(source) in (real, *holders):
             raise InputError(f"{file}: would overwrite another file of this run; choose another name")
     return file

@@ -16,7 +16,7 @@ from tailfan.api.running import Setup
 from tailfan.api.worth import Ablation
 from tailfan.core.errors import Failure, InputError
 from tailfan.engine import schedule
-from tailfan.engine.inputs import needed
+from tailfan.engine.inputs import least_needed
 from tailfan.engine.run import Run, historical
 from tailfan.metrics.summary import overall, summarise
 from tailfan.plots import prices, style
@@ -109,7 +109,7 @@ def backtest(
         recipes.append(named("naive"))
     first = None if start is None else arguments.date(start)
     schedule.period(refit or "never")
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else arguments.expanded(out)
     if folder:
         check_folder(folder, [*runs.FILES, "inputs.csv"])
     setup = Setup.read(given, recipes, horizons, options)
@@ -135,7 +135,7 @@ def backtest(
 def _first_origin(setup: Setup, start: np.datetime64 | None) -> np.datetime64:
     """The date on which forecasts begin, from which at least one outcome must be known."""
     panel, step = setup.panel, min(setup.horizons)
-    least = min(max(needed(member, setup.horizons) for member in recipe.members) for recipe in setup.recipes)
+    least = least_needed(setup.recipes, setup.horizons)
     scorable = [bars for bars in panel if len(bars) >= least + step]
     if not scorable:
         raise InputError(f"{panel[0].source}: too little history: a backtest needs at least {least + step:,} bars")

@@ -92,7 +92,8 @@ def forecast(
     run = setup.run("forecast", latest, scored=False)
     result = ForecastResult(run, None if ledger is None else update_ledger(ledger, run))
     if model_file:
-        save_model(SavedModel.of(run, setup.fitted or setup.horizons, setup.options.get("seed", 0)), model_file)
+        fitted = SavedModel.of(run, setup.horizons, setup.options.get("seed", 0))
+        save_model(setup.saved.updated(fitted) if setup.saved else fitted, model_file)
     if table_file:
         with atomic(table_file) as scratch:
             write_table(result.to_frame(), scratch, suffix)

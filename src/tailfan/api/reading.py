@@ -9,10 +9,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tailfan.api import arguments
 from tailfan.api.arguments import FitKeywords
 from tailfan.core.bars import Bars
-from tailfan.core.errors import Failure, InputError
+from tailfan.core.errors import Failure, InputError, some
+from tailfan.core.limits import day_move
 from tailfan.data.events import attach_events
 from tailfan.data.load import load
 from tailfan.data.options import ReadOptions
@@ -64,6 +67,17 @@ def announce_repairs(panel: Sequence[Bars]) -> None:
     cautions = {one.message for bars in panel for one in bars.findings if one.kind in _CAUTIONS}
     for message in sorted(cautions)[:3]:
         log.warning("%s", message)
+
+
+def announce_broken_limits(panel: Sequence[Bars]) -> None:
+    """Name the symbols that pass `--limit` by more than a tick on over 1% of their bars."""
+    broken = []
+    for bars in panel:
+        if bars.limit:
+            moves = np.expm1(bars.returns if bars.interval is None else day_move(bars))
+            broken += [bars.symbol] * bool(np.mean(np.abs(moves) > bars.limit + 0.005) > 0.01)
+    if broken:
+        log.warning("%s often moved by more than --limit, so ranges that stop at it are too narrow", some(broken))
 
 
 def described(given: Sequence[Any], options: FitKeywords) -> dict[str, object]:

@@ -18,12 +18,12 @@ from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, FitError, InputError
 from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Recipe
-from tailfan.engine.inputs import needed, too_short
+from tailfan.engine.inputs import least_needed, too_short
 from tailfan.engine.run import Run
-from tailfan.engine.schedule import Stage
 from tailfan.engine.table import assemble
 from tailfan.engine.walk import Walk
 from tailfan.engine.workers import Checkpoints, Workers
+from tailfan.storage.models import SavedModel
 from tailfan.storage.spool import Spool
 
 Picker = Callable[[Walk], Iterable[tuple[str, Forecast]]]
@@ -33,7 +33,7 @@ Picker = Callable[[Walk], Iterable[tuple[str, Forecast]]]
 class Setup:
     """A panel that is fit to forecast, the symbols that were not, and what to run on it.
 
-    With a saved model, `saved` holds its stages and `fitted` its horizons, of which `horizons` are shown.
+    `onlookers` are those too short or too flat so far. Of a `saved` model's horizons, `horizons` are shown.
     """
 
     panel: list[Bars]
@@ -45,17 +45,18 @@ class Setup:
     workers: Workers
     checkpoints: Checkpoints | None = None
     spool: Spool | None = None
-    saved: Sequence[Stage] = ()
-    fitted: tuple[int, ...] = ()
+    onlookers: Sequence[Bars] = ()
+    saved: SavedModel | None = None
     notes: Sequence[str] = ()
 
     @classmethod
     def read(
         cls, given: Sequence[Any], recipes: Sequence[Recipe], horizons: tuple[int, ...], options: FitKeywords
     ) -> Self:
+        options = {**options, "seed": arguments.whole(options.get("seed", 0), "--seed")}
         workers = _workers(options)
         read, failures = reading.read(given, options)
-        least = min(max(needed(member, horizons) for member in recipe.members) for recipe in recipes)
+        least = least_needed(recipes, horizons)
         reasons = {bars.symbol: _unusable(bars, least) for bars in read}
         failures += [Failure(bars.source, bars.symbol, reason) for bars in read if (reason := reasons[bars.symbol])]
         panel = [bars for bars in read if not reasons[bars.symbol]]
@@ -65,8 +66,11 @@ class Setup:
             pair = " and ".join(f"{bars.source} ({bars.symbol})" for bars in (panel[0], odd))
             raise InputError(f"{pair} have bars of different sizes: run them apart, or resample with --interval")
         reading.announce_repairs(panel)
-        chosen = {"models": [recipe.name for recipe in recipes], "horizons": horizons, "seed": options.get("seed", 0)}
-        return cls(panel, failures, recipes, horizons, options, reading.described(given, options) | chosen, workers)
+        reading.announce_broken_limits(panel)
+        chosen = {"models": [recipe.name for recipe in recipes], "horizons": horizons, "seed": options["seed"]}
+        settings = reading.described(given, options) | chosen
+        onlookers = [bars for bars in read if reasons[bars.symbol] and bars.size == panel[0].size]
+        return cls(panel, failures, recipes, horizons, options, settings, workers, onlookers=onlookers)
 
     @classmethod
     def live(
@@ -89,14 +93,15 @@ class Setup:
             raise InputError(summary(failures))
         settings = {**setup.settings, "horizons": shown, "load": os.fspath(load)}
         setup = replace(setup, panel=panel, failures=setup.failures + failures, notes=notes, settings=settings)
-        return replace(setup, horizons=shown, fitted=saved.horizons, saved=saved.stages)
+        return replace(setup, horizons=shown, saved=saved)
 
     @contextmanager
     def walking(self) -> Iterator[Walk]:
         """A walk over the panel, with a progress bar."""
         with progress_bar("Fitting") as progress:
-            what = self.panel, self.recipes, self.fitted or self.horizons, self.options.get("seed", 0)
-            yield Walk(*what, self.workers, progress, self.checkpoints, self.saved, self.horizons)
+            fitted, stages = (self.saved.horizons, self.saved.stages) if self.saved else (self.horizons, ())
+            what = self.panel, self.recipes, fitted, self.options.get("seed", 0)
+            yield Walk(*what, self.workers, progress, self.checkpoints, stages, self.horizons, self.onlookers)
 
     def run(self, command: str, forecasts: Picker, scored: bool, **settings: object) -> Run:
         """Walk the panel, and gather what `forecasts` picks from the walk into a table."""
@@ -106,14 +111,14 @@ class Setup:
         failures, notes = list(dict.fromkeys([*self.failures, *walk.failures])), [*self.notes, *walk.notes]
         if table.empty:
             raise (FitError if walk.failed_fits else InputError)(summary(walk.failures or failures))
-        for message in (*notes, *failures):
+        for message in (*notes, *_grouped(failures)):
             reading.log.warning("%s", message)
         settings = {**self.settings, **settings}
         return Run(command, settings, self.panel, self.recipes, table, failures, notes, walk.fits, walk.stages)
 
 
 def _workers(options: FitKeywords) -> Workers:
-    if (jobs := options.get("jobs")) is not None and jobs < 1:
+    if (jobs := options.get("jobs")) is not None and arguments.whole(jobs, "--jobs") < 1:
         raise InputError(f"--jobs {jobs} must be 1 or more")
     return Cluster(address) if (address := options.get("scheduler")) else Local(jobs)
 
@@ -126,6 +131,14 @@ def _unusable(bars: Bars, least: int) -> str | None:
     return None
 
 
+def _grouped(failures: Sequence[Failure]) -> list[str]:
+    """A line for each symbol and model, however many of its refits failed."""
+    groups: dict[object, list[Failure]] = {}
+    for one in failures:
+        groups.setdefault(replace(one, reason="") if one.model else one, []).append(one)
+    return [summary(group) for group in groups.values()]
+
+
 def summary(failures: Sequence[Failure]) -> str:
-    """One line for a run in which everything failed."""
+    """One line for several failures."""
     return f"{failures[0]}" + (f" (and {len(failures) - 1:,} more failed)" if len(failures) > 1 else "")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,19 +9,20 @@ import pandas as pd
 from tailfan.api import arguments
 from tailfan.api.arguments import Horizons, Models, PathLike
 from tailfan.core.bars import Bars, input_names
-from tailfan.core.errors import Failure, InputError
+from tailfan.core.errors import Failure, InputError, some
 from tailfan.engine import schedule
 from tailfan.storage.models import SavedModel, load_model
 
 
 def open_saved(load: PathLike, model: Models | None, horizon: Horizons | None) -> tuple[SavedModel, tuple[int, ...]]:
     """The saved model, cut to the models asked for, and the horizons to show."""
-    path = Path(load).expanduser()
+    path = arguments.expanded(load)
     saved = load_model(path)
     if model is not None:
         held = {recipe.name: recipe for recipe in saved.recipes}
         asked = [getattr(one, "name", one) for one in arguments.listed(model)]
-        names = dict.fromkeys(name.strip() for text in asked for name in str(text).split(","))
+        typed = [name.strip() for text in asked for name in str(text).split(",")]
+        names = dict.fromkeys(name if name in held else name.lower() for name in typed)
         if missing := [name for name in names if name not in held]:
             raise InputError(f"{path}: holds {', '.join(held)}, and not {missing[0]}")
         saved = replace(saved, recipes=[held[name] for name in names])
@@ -50,10 +50,10 @@ def adapt(saved: SavedModel, panel: Sequence[Bars]) -> tuple[list[Bars], list[Fa
     factors = {bars.symbol: _unit_change(saved, bars) for bars in kept}
     notes = []
     if changed := [symbol for symbol, factor in factors.items() if abs(np.log(factor)) > 0.2]:
-        notes.append(f"the price unit of {_some(changed)} has changed since the model was saved; forecasts use the new")
+        notes.append(f"the price unit of {some(changed)} has changed since the model was saved; forecasts use the new")
     if new := [bars.symbol for bars in kept if bars.symbol not in saved.anchors]:
         notes.append(
-            f"the saved model has not seen {_some(new)}: its pooled fits serve, and per-symbol ones are made now"
+            f"the saved model has not seen {some(new)}: its pooled fits serve, and per-symbol ones are made now"
         )
     last, period = schedule.last_days(panel).max(), schedule.usual_refit(panel)
     fitted = max((cutoff for cutoff in cutoffs if cutoff <= last), default=last)
@@ -62,10 +62,6 @@ def adapt(saved: SavedModel, panel: Sequence[Bars]) -> tuple[list[Bars], list[Fa
             f"the saved model is stale: it was fitted on {fitted}, over {period} ago; fit it again with --save"
         )
     return [_rescaled(bars, factors[bars.symbol], saved.limit) for bars in kept], failures, notes
-
-
-def _some(symbols: Sequence[str]) -> str:
-    return ", ".join(symbols[:5]) + (f" and {len(symbols) - 5:,} more" if len(symbols) > 5 else "")
 
 
 def _unit_change(saved: SavedModel, bars: Bars) -> float:

@@ -1,7 +1,10 @@
 """A Dask cluster that the user has started. Its workers need tailfan installed, and no shared disk."""
 
+import logging
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,6 +19,7 @@ from tailfan.engine.jobs import Job, Outcome
 from tailfan.engine.workers import Pending, Submit, Task, Workers
 
 _PATIENCE = 4  # Seconds to wait for the scheduler to answer, and again for it to have a worker.
+_GRACE = 20  # Seconds that a running cluster may be silent or have no workers, as while they restart.
 
 
 def _run(code: str, job: Job, state: State | None, pool: Pool) -> Outcome:
@@ -28,17 +32,30 @@ def _run(code: str, job: Job, state: State | None, pool: Pool) -> Outcome:
 @dataclass(frozen=True)
 class _Remote:
     future: Any
-    address: str
 
     def result(self) -> Outcome:
-        from concurrent.futures import CancelledError
+        """Wait for as long as there are workers. Dask itself would wait for new ones for ever."""
+        client, staffed = self.future.client, time.monotonic()
+        while not self.future.done():
+            with suppress(TimeoutError):
+                return self.future.result(timeout=1)
+            if client.status == "running" and client.sync(client.scheduler.ncores, callback_timeout=_GRACE):
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > _GRACE:
+                raise TimeoutError
+        return self.future.result()
 
-        from distributed import KilledWorker
 
-        try:
-            return self.future.result()
-        except (KilledWorker, CancelledError, OSError) as error:
-            raise FitError(f"the cluster at {self.address} lost a job ({type(error).__name__}); run again") from error
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs tracebacks of a lost connection, which is reported here in one line."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class Cluster(Workers):
@@ -56,7 +73,7 @@ class Cluster(Workers):
     @contextmanager
     def _client(self) -> Iterator[Any]:
         distributed, dask = extra("distributed", "cluster"), extra("dask", "cluster")
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        with _quiet(), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
             try:
                 client = distributed.Client(self.address, timeout=_PATIENCE, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -76,6 +93,7 @@ class Cluster(Workers):
     @contextmanager
     def open(self, pools: Sequence[Pool]) -> Iterator[Submit]:
         import cloudpickle
+        from distributed import KilledWorker
 
         with self._client() as client:
             sent: dict[Pool, Any] = {}
@@ -85,6 +103,14 @@ class Cluster(Workers):
                     if pool not in sent:
                         sent[pool] = client.submit(cloudpickle.loads, cloudpickle.dumps(pool), pure=False)
                 calls = [(partial(_run, fingerprint(), job, state), sent[pool]) for job, pool, state in tasks]
-                return [_Remote(client.submit(*call, pure=False), self.address) for call in calls]
+                return [_Remote(client.submit(*call, pure=False)) for call in calls]
 
-            yield submit
+            try:
+                yield submit
+            except Exception as error:
+                # A client that has lost its scheduler raises errors of many kinds.
+                if client.status != "running" or isinstance(error, KilledWorker | CancelledError | OSError):
+                    raise FitError(
+                        f"the cluster at {self.address} lost its scheduler or its workers; restart them and run again"
+                    ) from error
+                raise

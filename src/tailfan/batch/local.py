@@ -1,13 +1,15 @@
 """This machine's cores."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from tailfan.batch import accelerator
+from tailfan.core.errors import FitError
 from tailfan.core.model import Model, State
 from tailfan.engine.inputs import Pool
 from tailfan.engine.jobs import Job, Outcome
@@ -56,6 +58,7 @@ class Local(Threads):
 def _processes(count: int, in_threads: Submit) -> Iterator[Submit]:
     from loky import ProcessPoolExecutor
 
+    _start_tracker()
     single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     executor = ProcessPoolExecutor(count, initializer=_follow, initargs=(os.getpid(),), env=single)
 
@@ -83,8 +86,21 @@ def _processes(count: int, in_threads: Submit) -> Iterator[Submit]:
 
     try:
         yield submit
+    except BrokenExecutor as error:
+        raise FitError("a worker process was killed, perhaps for memory; run again, with fewer --jobs") from error
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _start_tracker() -> None:
+    """Start the process that tidies up after a killed run, without its warning that it has done so."""
+    from loky.backend import resource_tracker
+
+    sys.warnoptions.append("ignore::UserWarning:loky.backend.resource_tracker")
+    try:
+        resource_tracker.ensure_running()
+    finally:
+        sys.warnoptions.pop()
 
 
 def _follow(parent: int) -> None:

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from tailfan.core.filters import streak
+
 _COLUMNS = ("times", "close", "traded", "open", "high", "low", "volume", "trades")
+_HALT_BARS, _HALT_TIME = 10, np.timedelta64(7, "D")
 
 
 class Calendar(Protocol):
@@ -107,6 +111,20 @@ class Bars:
     def returns(self) -> np.ndarray:
         """The log return into each bar; zero for the first."""
         return np.log(self.close / np.concatenate([self.close[:1], self.close[:-1]]))
+
+    @cached_property
+    def halted(self) -> np.ndarray:
+        """Whether the price has stood still for ten bars and a week, or ever since the first bar.
+
+        Such bars are a suspension or a stale quote: they say nothing of how far the price moves when it does.
+        """
+        still = np.abs(self.returns) < 1e-9
+        if self.high is not None and self.low is not None:
+            still &= self.high <= self.low * (1 + 1e-9)
+        still[:1] = False
+        bars = streak(still)
+        moved = np.arange(len(self)) - bars
+        return still & ((moved == 0) | ((bars >= _HALT_BARS) & (self.times - self.times[moved] >= _HALT_TIME)))
 
     def until(self, time: np.datetime64) -> Self:
         """The bars stamped at or before `time`, as views."""

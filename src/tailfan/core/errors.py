@@ -1,5 +1,6 @@
 """What can go wrong, in the forms that users see."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -28,6 +29,11 @@ class Failure:
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.source, self.symbol, self.model, self.reason) if part)
+
+
+def some(symbols: Sequence[str]) -> str:
+    """The first few symbols, for a message."""
+    return ", ".join(symbols[:5]) + (f" and {len(symbols) - 5:,} more" if len(symbols) > 5 else "")
 
 
 def extra(module: str, name: str) -> ModuleType:

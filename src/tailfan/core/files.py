@@ -9,10 +9,25 @@ from pathlib import Path
 from tailfan.core.errors import InputError
 
 
+def check_writable(path: Path, folder: bool = False) -> None:
+    """Refuse a file or folder that could not be written, before any long work is done for it."""
+    target = Path(os.path.realpath(path))
+    try:
+        if os.path.lexists(target):
+            target.stat()  # What is still a link leads in a circle.
+        nearest = next(one for one in (target, *target.parents) if one.exists() and (folder or one != target))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    if not nearest.is_dir():
+        raise InputError(f"{path}: cannot be written: {nearest.name} is a file, but must be a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: cannot be written: Permission denied")
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Give a scratch path beside `path`, which replaces it once the block has ended without an error."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     scratch = target.with_name(f".tailfan-{uuid.uuid4().hex}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -30,6 +30,12 @@ def smooth(values: np.ndarray, half_life: float) -> np.ndarray:
     return recur(np.where(known, values, 0.0), decay) / np.where(weight > 1e-100, weight, np.nan)
 
 
+def streak(flags: np.ndarray) -> np.ndarray:
+    """For how many rows on end, up to and including each, the flag has been set."""
+    rows = np.arange(len(flags))
+    return rows - np.maximum.accumulate(np.where(flags, -1, rows))
+
+
 def lagged(values: np.ndarray, steps: int = 1) -> np.ndarray:
     """The value `steps` rows earlier; NaN where there is none."""
     return np.concatenate([np.full(steps, np.nan), values])[: len(values)]

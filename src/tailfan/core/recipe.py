@@ -1,5 +1,6 @@
 """A complete way to forecast, as plain data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -60,3 +61,8 @@ class Recipe(Part):
     members: tuple[Member, ...]
     calibration: Calibration | None = None
     tuned_until: str | None = None
+
+
+def distinct_members(recipes: Iterable[Recipe]) -> list[Member]:
+    """What is fitted for these recipes: a member that several share comes once."""
+    return list(dict.fromkeys(member.unweighted for recipe in recipes for member in recipe.members))

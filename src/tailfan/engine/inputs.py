@@ -7,7 +7,8 @@ import numpy as np
 
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
-from tailfan.core.recipe import Member
+from tailfan.core.model import Target
+from tailfan.core.recipe import Member, Recipe
 from tailfan.core.windows import Examples, History, Windows
 from tailfan.engine.limits import censoring
 
@@ -18,7 +19,7 @@ POOLED = ""
 class Inputs:
     """One symbol's arrays, a row per bar.
 
-    `trainable` is the first row with a full window, and `first` the first that may be forecast from.
+    `trainable` is the first row with a full window, and `first` the first that may be forecast from, if any.
     """
 
     symbol: str
@@ -93,21 +94,44 @@ def needed(member: Member, horizons: tuple[int, ...]) -> int:
     return max(member.history, 3 * max(horizons))
 
 
+def least_needed(recipes: Sequence[Recipe], horizons: tuple[int, ...]) -> int:
+    """The number of bars with which any of the recipes can forecast."""
+    return min(max(needed(member, horizons) for member in recipe.members) for recipe in recipes)
+
+
 def too_short(bars: Bars, least: int) -> str:
     return f"too little history: {len(bars):,} bars, but at least {least:,} are needed"
 
 
+def lessons(target: Target, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
+    """The outcomes that fits and calibrations learn from: those from a halted origin are NaN."""
+    return np.where(bars.halted[:, None], np.nan, target.outcomes(bars, horizons))
+
+
 def compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs | Failure:
     """One symbol's inputs, or why it has none. The market's columns are left for `pools` to fill."""
+    if len(bars) < needed(member, horizons):
+        return Failure(bars.source, bars.symbol, too_short(bars, needed(member, horizons)))
     try:
         return _compute(member, bars, horizons)
     except InputError as error:
         return Failure(bars.source, bars.symbol, str(error))
 
 
+def onlooker(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs | None:
+    """The inputs of a symbol that cannot be forecast yet, for a member that learns from the whole panel.
+
+    It counts from its first bar, since nobody knew then whether it would ever have enough history.
+    """
+    if not (member.pooled or member.market) or len(bars) < 2:
+        return None
+    try:
+        return replace(_compute(member, bars, horizons), first=len(bars))
+    except InputError:
+        return None
+
+
 def _compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs:
-    if len(bars) < needed(member, horizons):
-        raise InputError(too_short(bars, needed(member, horizons)))
     columns = {name: column for feature in member.features for name, column in feature.columns(bars, horizons).items()}
     columns |= {f"market {name}": np.zeros(len(bars)) for name in member.market if bars.interval is None}
     table = np.array(list(columns.values()), dtype=np.float32)
@@ -118,7 +142,7 @@ def _compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs:
     if trainable >= len(bars):
         raise InputError(too_short(bars, trainable + max(horizons) + 2))
     scale = member.target.scale(bars, horizons)
-    labels = member.target.encode(member.target.outcomes(bars, horizons), scale)
+    labels = member.target.encode(lessons(member.target, bars, horizons), scale)
     features, flags = table.T.astype(np.float16 if member.compact else np.float32, order="C"), censoring(bars, horizons)
     if member.compact:
         scale, labels = scale.astype(np.float32), labels.astype(np.float32)
@@ -150,10 +174,9 @@ def _add_market(inputs: Sequence[Inputs], averaged: tuple[str, ...]) -> None:
     total = np.zeros((max(days[-1] for days in dates) - origin + 1, len(averaged)))
     count = np.zeros(len(total))
     for one, days in zip(inputs, dates, strict=True):
-        closing = np.flatnonzero(np.diff(days, append=days[-1] + 1))
-        closing = closing[closing >= one.trainable]
-        total[days[closing] - origin] += one.features[:, [one.names.index(name) for name in averaged]][closing]
-        count[days[closing] - origin] += 1
+        rows = days[one.trainable :] - origin
+        total[rows] += one.features[one.trainable :, [one.names.index(name) for name in averaged]]
+        count[rows] += 1
     traded = np.maximum.accumulate(np.where(count > 0, np.arange(len(count)), 0))
     average = (total / (count[:, None] + 2))[traded].astype(inputs[0].features.dtype)
     for one, days in zip(inputs, dates, strict=True):

@@ -42,8 +42,8 @@ class Job:
                 spans[position] = range(max(rows.start, one.first), rows.stop)
         if not spans:
             return None
-        ready = min(one.times[one.first] for one in pool.inputs).astype("datetime64[D]")
-        return cls(max(fold.start, ready), spans, seed + pool.member.seed)
+        ready = min(one.times[one.first] for one in pool.inputs if one.first < len(one.times))
+        return cls(max(fold.start, ready.astype("datetime64[D]")), spans, seed + pool.member.seed)
 
     @property
     def fit_seed(self) -> int:
@@ -59,7 +59,7 @@ class Job:
     def _fit(self, pool: Pool) -> State:
         train, validation = pool.split(self.cutoff)
         if train is None:
-            raise FitError("no outcome was known by then")
+            raise FitError("the price had not moved, or no outcome was known by then")
         return pool.member.model.fit(train, validation, self.fit_seed)
 
     def _predict(self, pool: Pool, state: State) -> Outcome:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tailfan.core.bars import Bars
-from tailfan.core.errors import Failure, InputError
+from tailfan.core.errors import Failure, InputError, some
 from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Recipe
 from tailfan.engine.schedule import Stage, backtest_folds, live_folds, saved_folds
@@ -47,6 +47,8 @@ def historical(walk: Walk, start: np.datetime64, refit: str) -> Iterator[tuple[s
 def latest(walk: Walk) -> Iterator[tuple[str, Forecast]]:
     """Each model's forecast from each symbol's last bar."""
     folds = saved_folds(walk.panel, walk.saved) if walk.saved else live_folds(walk.panel, _warm_up(walk))
+    if halted := [bars.symbol for bars in walk.panel if bars.halted[-1]]:
+        walk.notes.append(f"the price of {some(halted)} has been standing still; ranges are for when it trades again")
     horizons = walk.shown or walk.horizons
     columns = [walk.horizons.index(horizon) for horizon in horizons]
     for recipe, forecasts in walk.run(folds):

@@ -16,7 +16,8 @@ from tailfan.core.recipe import Member
 from tailfan.core.seeds import derive
 
 _UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
-_NAMES = {"daily": "1d", "weekly": "1w", "monthly": "1m", "quarterly": "3m", "yearly": "1y", "annual": "1y"}
+_NAMES = {"daily": "1d", "weekly": "1w", "monthly": "1m", "quarterly": "3m"}
+_NAMES |= dict.fromkeys(("yearly", "annual", "annually"), "1y")
 _END = np.datetime64("2262-01-01")
 _SAMPLE = 100
 DAY = np.timedelta64(1, "D")
@@ -58,7 +59,7 @@ class Fold:
 
 def period(text: str) -> pd.DateOffset | None:
     """A refit period such as "1y", "6m", "2w", "10d" or "monthly"; None for "never"."""
-    word = text.strip().lower()
+    word = str(text).strip().lower()
     if word == "never":
         return None
     match = re.fullmatch(r"([1-9]\d{0,2})? ?(d|days?|w|weeks?|m|mo|months?|y|years?)", _NAMES.get(word, word))

@@ -13,6 +13,7 @@ from tailfan.metrics.scores import crps
 
 Columns = dict[str, np.ndarray]
 _WIDEST = 30.0  # Log returns are cut off here, where prices would otherwise overflow.
+_UNCHANGED = 1e-20  # Just above 0, so that the chance of no change at all is not taken for a rise.
 
 
 def targets(bars: Bars, rows: np.ndarray, horizons: tuple[int, ...]) -> np.ndarray:
@@ -37,7 +38,7 @@ def columns(forecast: Forecast, scored: bool) -> Columns:
         "last": last,
         **dict(zip(quantiles.COLUMNS, np.moveaxis(prices, -1, 0), strict=True)),
         "volatility": quantiles.deviation(table).astype(float),
-        "p_rise": 1 - quantiles.cdf(table, np.zeros(table.shape[:2])),
+        "p_rise": 1 - quantiles.cdf(table, np.full(table.shape[:2], _UNCHANGED)),
         "model_share": forecast.model_share.astype(float),
     }
     if scored:

@@ -11,7 +11,7 @@ from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure
 from tailfan.core.forecast import Forecast
 from tailfan.core.model import State
-from tailfan.core.recipe import Member, Recipe
+from tailfan.core.recipe import Member, Recipe, distinct_members
 from tailfan.engine import inputs
 from tailfan.engine.blend import blend
 from tailfan.engine.inputs import Inputs, Pool
@@ -40,7 +40,8 @@ class Walk:
     """One pass over a panel. The fields that are not arguments fill as `run` goes.
 
     A member that several recipes share is fitted once. `progress` is told the jobs done and their total. `saved` and
-    `shown` are for live forecasts: the stages to start from, and the horizons to keep if not all.
+    `shown` are for live forecasts: the stages to start from, and the horizons to keep if not all. `onlookers` are
+    symbols that cannot be forecast, but that pooled fits learn from.
     """
 
     panel: Sequence[Bars]
@@ -52,6 +53,7 @@ class Walk:
     checkpoints: Checkpoints | None = None
     saved: Sequence[Stage] = ()
     shown: tuple[int, ...] = ()
+    onlookers: Sequence[Bars] = ()
     failures: list[Failure] = field(default_factory=list, init=False)
     notes: list[str] = field(default_factory=list, init=False)
     fits: list[Fit] = field(default_factory=list, init=False)
@@ -73,7 +75,7 @@ class Walk:
             for recipe in self._active(fold):
                 forecasts, target = self._combine(recipe, results, fold), recipe.members[0].target
                 if recipe.calibration and forecasts:
-                    outcomes = [target.outcomes(one.bars, self.horizons)[one.rows] for one in forecasts]
+                    outcomes = [inputs.lessons(target, one.bars, self.horizons)[one.rows] for one in forecasts]
                     calibrators[recipe.name] = calibrators[recipe.name].observe(forecasts, outcomes)
                 if fold.warm_up or not forecasts:
                     continue
@@ -85,15 +87,16 @@ class Walk:
         return [recipe for recipe in self.recipes if recipe.calibration or not fold.warm_up]
 
     def _prepare(self, folds: Sequence[Fold]) -> dict[Member, list[Pool]]:
-        members = dict.fromkeys(member.unweighted for recipe in self.recipes for member in recipe.members)
+        members = distinct_members(self.recipes)
         computed = [[inputs.compute(member, bars, self.horizons) for member in members] for bars in self.panel]
         fitted = {key: names for fold in folds if fold.stage for key, (names, _) in fold.stage.fits.items()}
         pools = {}
         for member, results in zip(members, zip(*computed, strict=True), strict=True):
             names = {key: names for (owner, key), names in fitted.items() if owner == member}
-            pools[member] = inputs.pools(
-                member, [one for one in results if isinstance(one, Inputs)], self.horizons, names
-            )
+            usable = [one for one in results if isinstance(one, Inputs)]
+            left = [bars for bars, one in zip(self.panel, results, strict=True) if isinstance(one, Failure)]
+            usable += filter(None, (inputs.onlooker(member, bars, self.horizons) for bars in (*left, *self.onlookers)))
+            pools[member] = inputs.pools(member, sorted(usable, key=lambda one: one.symbol), self.horizons, names)
             for recipe in self.recipes:
                 if any(own.unweighted == member for own in recipe.members):
                     self.failures += [replace(one, model=recipe.name) for one in results if isinstance(one, Failure)]
@@ -102,8 +105,7 @@ class Walk:
     def _plan(self, fold: Fold, pools: dict[Member, list[Pool]]) -> Planned:
         recipes = self._active(fold)
         origins = fold.origins(self.panel, any(recipe.calibration for recipe in recipes))
-        members = dict.fromkeys(member.unweighted for recipe in recipes for member in recipe.members)
-        wanted = (pool for member in members for pool in pools[member])
+        wanted = (pool for member in distinct_members(recipes) for pool in pools[member])
         return [(job, pool) for pool in wanted if (job := Job.plan(pool, fold, origins, self.seed))]
 
     def _known(self, fold: Fold, job: Job, pool: Pool) -> State | None:

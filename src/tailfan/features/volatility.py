@@ -12,6 +12,7 @@ from tailfan.features.season import Clock
 
 _FLOOR = 1e-6
 _LONG = 500
+_TYPICAL = 0.014  # The mean size of a share's daily return.
 DEVIATION = 1.35  # A share return's standard deviation over its mean absolute size.
 
 
@@ -21,7 +22,7 @@ class Activity:
 
     `close` is the size of the return, and `path` the true range, rescaled to the same average. `usual` is their slow
     average, and `level` the size to expect next. `day` and `next_day` number the dates of each bar and, by the
-    calendar, of the next.
+    calendar, of the next. A halted bar counts as a usual one, so that the level does not fade to nothing.
     """
 
     day: np.ndarray
@@ -44,19 +45,31 @@ class Activity:
         return move / (DEVIATION * self.level * self.season)
 
 
+def _typical(clock: Clock | None) -> float:
+    return _TYPICAL / (clock.slots**0.5 if clock else 1)
+
+
+def _bridged(sizes: np.ndarray, halted: np.ndarray, typical: float) -> np.ndarray:
+    """Sizes with the mean of earlier ones in place of a halt's, or the typical one if there are none."""
+    if not halted.any():
+        return sizes
+    return np.where(halted, np.nan_to_num(smooth(np.where(halted, np.nan, sizes), _LONG), nan=typical), sizes)
+
+
 @lru_cache(maxsize=1)
 def activity(bars: Bars) -> Activity:
     clock, close = Clock.of(bars), np.abs(bars.returns)
     close[0] = np.nan
     path_profile = profile = clock.profile(close) if clock else np.ones(1)
     season = clock.at(profile) if clock else profile
-    path = close = close / season
+    path = close = _bridged(close / season, bars.halted, _typical(clock))
     usual = smooth(close, _LONG) + _FLOOR
     if bars.high is not None and bars.low is not None:
         previous = lagged(bars.close)
         span = np.log(np.maximum(bars.high, previous) / np.minimum(bars.low, previous))
         if clock:
             span = span / clock.at(path_profile := clock.profile(span))
+        span = _bridged(span, bars.halted, _typical(clock))
         path = span * usual / (smooth(span, _LONG) + _FLOOR)
     mixed = 0.25 * close + 0.75 * path
     level = 0.2 * smooth(mixed, 2) + 0.35 * smooth(mixed, 8) + 0.35 * smooth(mixed, 40) + 0.1 * usual
@@ -95,9 +108,7 @@ class Volatility(Feature):
         columns |= {f"range {life}": 4 * ratio(smooth(moves.path, life)) for life in (5, 20, 100)}
         columns["move 3"] = 3 * ratio(smooth(moves.close, 3))
         columns["size"] = np.minimum(moves.close / (DEVIATION * moves.level), 5) - 0.7
-        columns["level"] = 2 * np.log(moves.level / 0.014 * (moves.clock.slots**0.5 if moves.clock else 1)).clip(
-            -1.5, 1.5
-        )
+        columns["level"] = 2 * np.log(moves.level / _typical(moves.clock)).clip(-1.5, 1.5)
         if bars.high is not None and bars.low is not None:
             # Movement within the day lasts, while a gap mostly does not.
             span = np.log(bars.high / bars.low)

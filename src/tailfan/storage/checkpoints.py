@@ -19,7 +19,7 @@ class CheckpointFolder:
     """Each fit is filed under a hash of its code, settings and data, so no other run can pick it up by mistake."""
 
     def __init__(self, out: Path) -> None:
-        self.folder, self.recalled = out / ".tailfan-resume", 0
+        self.folder, self.recalled = out.resolve() / ".tailfan-resume", 0
         self._present = {path.name for path in self.folder.glob("*.fit")}
         self._pools: dict[Pool, str | None] = {}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from tailfan.core.errors import InputError
-from tailfan.core.files import atomic
+from tailfan.core.files import atomic, check_writable
 from tailfan.storage.tables import write_table
 
 RECORD = ".tailfan-files.json"
@@ -29,9 +29,7 @@ def _recorded(folder: Path) -> dict[str, list[str]]:
 
 def check_folder(folder: Path, names: Iterable[str]) -> None:
     """Refuse a folder where writing `names` would replace a file that tailfan did not write, or one edited since."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest}: is a file, but --out must be a folder")
+    check_writable(folder, folder=True)
     recorded = _recorded(folder)
     for name in names:
         path = folder / name

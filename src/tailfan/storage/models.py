@@ -1,7 +1,7 @@
 """Saved models: the recipes, their fits and their calibration, in one file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +12,7 @@ from tailfan.core.bars import input_names
 from tailfan.core.errors import InputError
 from tailfan.core.files import atomic
 from tailfan.core.model import State
-from tailfan.core.recipe import Member, Recipe
+from tailfan.core.recipe import Recipe, distinct_members
 from tailfan.core.versions import versions
 from tailfan.engine.run import Run
 from tailfan.engine.schedule import Stage
@@ -41,13 +41,14 @@ class SavedModel:
         anchors = {bars.symbol: (str(bars.times[-1]), float(bars.close[-1])) for bars in run.panel}
         return cls(run.recipes, horizons, seed, first.size, first.limit, input_names(run.panel), anchors, run.stages)
 
-
-def _members(recipes: Sequence[Recipe]) -> list[Member]:
-    return list(dict.fromkeys(member.unweighted for recipe in recipes for member in recipe.members))
+    def updated(self, later: Self) -> Self:
+        """This model with what a run that loaded it has added. Symbols that the run lacked keep their fits."""
+        stages = {stage.cutoff: stage for stage in (*self.stages, *later.stages)}
+        return replace(self, limit=later.limit, anchors={**self.anchors, **later.anchors}, stages=[*stages.values()])
 
 
 def save_model(model: SavedModel, path: Path) -> None:
-    members, arrays, stages = _members(model.recipes), dict[str, np.ndarray](), []
+    members, arrays, stages = distinct_members(model.recipes), dict[str, np.ndarray](), []
     names = [recipe.name for recipe in model.recipes]
     for number, stage in enumerate(model.stages):
         fits, calibrators = list[dict](), list[dict]()
@@ -90,7 +91,7 @@ def load_model(path: Path) -> SavedModel:
 
 
 def _stage(number: int, plain: dict, recipes: Sequence[Recipe], groups: dict[str, dict[str, np.ndarray]]) -> Stage:
-    members, fits, calibrators = _members(recipes), {}, {}
+    members, fits, calibrators = distinct_members(recipes), {}, {}
     for index, fit in enumerate(plain["fits"]):
         state = State(groups.get(f"{number}/fit {index}", {}), fit["diagnostics"])
         fits[members[fit["member"]], fit["key"]] = tuple(fit["columns"]), state

@@ -31,7 +31,7 @@ def pack(arrays: Mapping[str, np.ndarray], manifest: Mapping[str, Any]) -> bytes
 def unpack(path: Path, newest: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """A file's arrays and manifest, whose "format" must not be above `newest`."""
     if not path.is_file():
-        raise InputError(f"{path}: no such file")
+        raise InputError(f"{path}: {'is a folder, not a saved model' if path.is_dir() else 'no such file'}")
     try:
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}

@@ -10,14 +10,10 @@ from tailfan.core import quantiles
 from tailfan.core.errors import FitError
 from tailfan.core.model import Model, Prediction, State
 from tailfan.core.windows import Examples, Windows
+from tailfan.models.baselines.series import past_returns
 
 # The bound on statsmodels' free parameters. It keeps partial autocorrelations within 0.999, clear of a unit root.
 _EDGE = 22.0
-
-
-def _returns(windows: Windows) -> np.ndarray:
-    """The return into each bar but the first."""
-    return windows.histories[0].features[1:, windows.names.index("return")].astype(float)
 
 
 def _arma(returns: np.ndarray, ar: int, ma: int, concentrate: bool) -> Any:
@@ -63,7 +59,7 @@ class Arima(Model):
     most: int = 2
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
-        returns = _returns(train.windows)
+        returns = past_returns(train.windows)
         unit = np.sqrt(np.mean(returns**2))
         if not unit > 1e-9:
             raise FitError("the price had not moved")
@@ -75,7 +71,7 @@ class Arima(Model):
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
         (ar, ma), parameters, unit = (state.arrays[name] for name in ("order", "parameters", "unit"))
-        filtered = _arma(_returns(windows) / unit, int(ar), int(ma), False).filter(parameters, return_ssm=True)
+        filtered = _arma(past_returns(windows) / unit, int(ar), int(ma), False).filter(parameters, return_ssm=True)
         # Row k takes the next bar's state to the sum of k + 1 returns: Z (I + T + ... + T^k).
         powers = [filtered.design[0, :, 0]]
         for _ in range(max(windows.horizons) - 1):

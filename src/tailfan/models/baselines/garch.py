@@ -14,16 +14,20 @@ from scipy.special import ndtri
 
 from tailfan.core import quantiles
 from tailfan.core.errors import FitError
-from tailfan.core.filters import recur
+from tailfan.core.filters import recur, streak
 from tailfan.core.model import Model, Prediction, State
 from tailfan.core.windows import Examples, Windows
 from tailfan.models.baselines import skewt
+from tailfan.models.baselines.series import past_returns
 
 NAMES = ("mean", "omega", "alpha", "gamma", "beta", "nu", "skew")
 _BOUNDS = ((-1, 1), (-14, 1), (0, 0.9999), (0, 1), (0, 1), (1 / 300, 1 / 2.05), (-0.9, 0.9))
 _START = np.array([0.0, np.log(0.03), 0.97, 0.08, 0.35, 1 / 6, 0.0])
 _STEP = np.array([1.0, 15.0, 0.5, 1.0, 6.0, 1.0, 1.0])  # Rough standard errors, which make the search well scaled.
 _NODES = np.arange(-4.0, 6.0)  # Log variances, relative to the sample's, from which paths are simulated.
+_HALT = 20  # Returns of zero on end.
+_THIN = 0.6  # The share of bars with a move below which a symbol is thinly traded.
+_FEWEST = 20  # Moves that a fit needs.
 
 
 def variances(returns: np.ndarray, parameters: np.ndarray, initial: float) -> np.ndarray:
@@ -104,33 +108,66 @@ def simulate(parameters: np.ndarray, horizons: tuple[int, ...], paths: int) -> n
     return np.stack([tables[horizon] for horizon in horizons], axis=1)
 
 
+def _fitted(returns: np.ndarray) -> tuple[dict[str, np.ndarray], float]:
+    """The estimates for returns of any size, and the log likelihood."""
+    if not (unit := returns.std()) > 1e-9:
+        raise FitError("the price had moved by the same amount on every bar")
+    initial = np.mean((returns[:75] / unit) ** 2)
+    parameters, likelihood = estimate(returns / unit, initial)
+    arrays = {"parameters": parameters, "unit": np.array(unit), "initial": np.array(initial)}
+    return arrays, float(likelihood - len(returns) * np.log(unit))
+
+
+def _fitted_around_zeros(returns: np.ndarray) -> tuple[dict[str, np.ndarray], float]:
+    """On many zeros the likelihood grows without bound as the variance vanishes.
+
+    So halts are left out. If zeros are still common, or the variance does vanish, the moves alone are fitted, and
+    "moving" is the chance of one.
+    """
+    still = returns == 0
+    returns = returns[streak(still) + streak(still[::-1])[::-1] <= _HALT]
+    moves = returns[returns != 0]
+    if len(moves) >= _THIN * len(returns):
+        arrays, likelihood = _fitted(returns)
+        least = variances(returns / arrays["unit"], arrays["parameters"], arrays["initial"].item()).min()
+        if len(moves) == len(returns) or least * arrays["unit"] ** 2 > 0.02 * np.median(moves**2):
+            return arrays, likelihood
+    arrays, likelihood = _fitted(moves)
+    return arrays | {"moving": np.array(len(moves) / len(returns))}, likelihood
+
+
 @dataclass(frozen=True)
 class Garch(Model):
-    """Fitted by maximum likelihood to the feature "return". Horizons over one bar use `paths` simulated paths."""
+    """Fitted by maximum likelihood to the feature "return". Horizons over one bar use `paths` simulated paths.
+
+    The variance is held through a halt. A thinly traded symbol's is that of its moves, times the chance of one.
+    """
 
     paths: int = 8192
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
-        returns = train.windows.histories[0].features[1:, train.windows.names.index("return")].astype(float)
-        unit = returns.std()
-        if not unit > 1e-9:
-            raise FitError("the price had not moved")
-        initial = np.mean((returns[:75] / unit) ** 2)
-        parameters, likelihood = estimate(returns / unit, initial)
-        arrays = {"parameters": parameters, "unit": np.array(unit), "initial": np.array(initial)}
+        returns = past_returns(train.windows)
+        if (moves := np.count_nonzero(returns)) < _FEWEST:
+            raise FitError(f"the price had moved on {moves} bars, and at least {_FEWEST} are needed")
+        arrays, likelihood = _fitted_around_zeros(returns)
+        parameters, unit = arrays["parameters"], arrays["unit"].item()
         arrays["tables"] = simulate(parameters, train.windows.horizons, self.paths)
         in_returns = dict(zip(NAMES, (parameters * [unit, unit**2, 1, 1, 1, 1, 1]).tolist(), strict=True))
-        return State(arrays, in_returns | {"log_likelihood": float(likelihood - len(returns) * np.log(unit))})
+        return State(arrays, in_returns | {"log_likelihood": likelihood})
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
         parameters, unit, tables = (state.arrays[name] for name in ("parameters", "unit", "tables"))
-        (history,) = windows.histories
-        returns = history.features[1:, windows.names.index("return")].astype(float) / unit
-        variance = variances(returns, parameters, state.arrays["initial"].item())[history.rows]
+        returns, moving = past_returns(windows) / unit, state.arrays.get("moving", 1.0)
+        still = streak(returns == 0)
+        counted = still < (1 if moving < 1 else _HALT)
+        # A halt goes back to the last move, since its first zeros were counted before it was known to be one.
+        latest = np.arange(1, len(returns) + 1) - np.where(counted, 0, still)
+        seen = np.append(0, counted.cumsum())[np.append(0, latest)[windows.histories[0].rows]]
+        variance = variances(returns[counted], parameters, state.arrays["initial"].item())[seen]
         # The square of a quantile is close to linear in the starting variance, and exactly so at one bar.
         below = np.clip(np.searchsorted(_NODES, np.log(variance)) - 1, 0, len(_NODES) - 2)
         share = ((variance / np.exp(_NODES[below]) - 1) / (np.e - 1))[:, None, None]
         squares = tables * np.abs(tables)
         mixed = squares[below] + share * np.diff(squares, axis=0)[below]
         table = np.maximum.accumulate(np.sign(mixed) * np.sqrt(np.abs(mixed)), axis=-1)
-        return Prediction(unit * (table + parameters[0] * np.array(windows.horizons)[:, None]))
+        return Prediction(unit * (moving**0.5 * table + moving * parameters[0] * np.array(windows.horizons)[:, None]))

@@ -18,9 +18,11 @@ class Naive(Model):
 
     def fit(self, train: Examples, validation: Examples | None, seed: int) -> State:
         samples = [labels[np.isfinite(labels)][-self.memory :] for labels in train.labels.T]
-        if any(len(sample) < 2 or np.ptp(sample) == 0 for sample in samples):
-            raise FitError("the price had not moved")
+        if any(np.count_nonzero(sample) < 5 or np.ptp(sample) == 0 for sample in samples):
+            raise FitError("the price had not moved, or hardly ever")
         table = np.array([quantiles.from_sample(sample) for sample in samples])
+        if not np.diff(quantiles.at_levels(table, [0.025, 0.975])).all():
+            raise FitError("the price had hardly moved, so its 95% range would have no width")
         return State({"table": table - table[:, quantiles.MIDDLE, None]})
 
     def predict(self, state: State, windows: Windows, seed: int) -> Prediction:
