@@ -35,7 +35,7 @@ def coverage_over_time(rows: pd.DataFrame) -> Spec:
     """How often the 95% range held, in up to 24 equal periods."""
     times = values(rows["origin"])
     first, last = times.min(), times.max()
-    count = int(np.clip(len(np.unique(times)) // 100, 2, 24))
+    count = int(np.clip(min(len(np.unique(times)) // 20, len(times) // rows["model"].nunique() // 100), 2, 24))
     width = (last - first) // count + np.timedelta64(1, "s")
     held = rows["actual"].between(rows["q0.025"], rows["q0.975"])
     traces = [line(np.array([first, last]), [0.95, 0.95], "ideal", **_GUIDE)]

@@ -20,13 +20,15 @@ def _price_axis(bars: Bars) -> Spec:
 
 
 def _time_axis(bars: Bars, times: np.ndarray) -> Spec:
-    """For intraday bars, an axis without the nights and the days on which none of `times` falls."""
+    """For intraday bars, an axis without the nights and the closed days among `times`."""
     if bars.interval is None:
         return {}
     days = times.astype("datetime64[D]")
     hours = (times - days) / np.timedelta64(1, "h")
     step = pd.Timedelta(bars.interval) / pd.Timedelta(hours=1)
-    closed = np.setdiff1d(np.arange(days.min(), days.max()), days)
+    empty = np.setdiff1d(np.arange(days.min(), days.max()), days)
+    # A day between two horizons is empty too, so past the last bar only the idle days of the week count as closed.
+    closed = empty[(empty < bars.times[-1]) | ~np.isin(empty.astype(int) % 7, days.astype(int) % 7)]
     breaks: list[Spec] = [{"values": closed.astype(str).tolist()}] if len(closed) else []
     night = [float(hours.max() + step / 2), float(hours.min() - step / 2)]
     breaks += [{"pattern": "hour", "bounds": night}] if night[1] > 0 and night[0] < 24 else []

@@ -6,6 +6,14 @@ function prepareTable(holder) {
   const body = holder.querySelector("tbody");
   const rows = [...body.rows].map((row) => ({ row, texts: [...row.cells].map((cell) => cell.textContent.trim()) }));
   const headers = [...holder.querySelectorAll("th")];
+  const [search, more] = [holder.querySelector("input"), holder.querySelector("button")];
+  const refill = () => {
+    const wanted = search?.value.trim().toLowerCase() ?? "";
+    const found = rows.filter(({ texts }) => texts.join(" ").toLowerCase().includes(wanted));
+    body.replaceChildren();
+    for (const { row } of found) body.append(row);
+    if (more) more.hidden = found.length <= 100;
+  };
   headers.forEach((header, column) => {
     const texts = rows.map(({ texts }) => texts[column]);
     const numeric = texts.every((text) => text === "" || !isNaN(number(text)));
@@ -17,21 +25,15 @@ function prepareTable(holder) {
       header.ariaSort = sign > 0 ? "ascending" : "descending";
       const order = (a, b) => (a && b ? sign * (numeric ? number(a) - number(b) : a.localeCompare(b)) : !a - !b);
       rows.sort((a, b) => order(a.texts[column], b.texts[column]));
-      body.replaceChildren();
-      for (const { row } of rows) body.append(row);
+      refill();
     };
     header.onkeydown = (event) => event.key === "Enter" && header.click();
   });
-  const more = holder.querySelector("button");
   more?.addEventListener("click", () => {
     holder.classList.add("whole");
     more.remove();
   });
-  holder.querySelector("input")?.addEventListener("input", ({ target }) => {
-    const wanted = target.value.trim().toLowerCase();
-    for (const { row, texts } of rows) row.hidden = !texts.join(" ").toLowerCase().includes(wanted);
-    if (more) more.hidden = rows.filter(({ row }) => !row.hidden).length <= 100;
-  });
+  search?.addEventListener("input", refill);
   if (picker && ["symbol", "share"].includes(headers[0]?.textContent)) linkSymbols(rows);
 }
 
@@ -73,6 +75,7 @@ async function prepareVisible() {
       if (part.dataset.ready || part.closest("[hidden]")) continue;
       part.dataset.ready = "yes";
       await prepare(part);
+      if (kind === ".plot") await new Promise((resume) => setTimeout(resume)); // Let the browser show it.
     }
   }
 }
