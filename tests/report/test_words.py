@@ -1,5 +1,9 @@
 """What the terminal and the verdicts say."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,3 +45,13 @@ def test_downloads_show_and_plot_like_any_result(price_file):
     assert "<td>ACME</td>" in result._repr_html_()
     assert result.plot("ACME").data[0].y[-1] == pytest.approx(pd.read_csv(price_file)["close"].iloc[-1])
     assert result.page().title == "Data of ACME"
+
+
+def test_a_reader_that_stops_early_is_no_failure(price_file):
+    read, written = os.pipe()
+    os.close(read)
+    done = subprocess.run(
+        [sys.executable, "-m", "tailfan", "inspect", price_file], stdout=written, stderr=subprocess.PIPE
+    )
+    os.close(written)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import tailfan
 from tailfan.cli.options import READING, Demo, Folder, Report, Sources, taking
-from tailfan.cli.terminal import finish, say, show
+from tailfan.cli.terminal import emit, finish, say, show
 
 
 @taking(READING)
@@ -21,7 +21,7 @@ def inspect(
     """Show what was read and what was repaired."""
     result = tailfan.inspect(sources, demo=demo, report=report, **options)
     if as_json:
-        print(json.dumps(result.records(), indent=1))
+        emit(json.dumps(result.records(), indent=1))
         finish(result.failures)
     show(result)
 

@@ -1,13 +1,14 @@
 """Printing results and messages. Users' text is printed as text: no markup, and no control characters."""
 
 import logging
+import os
 import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 import typer
 
@@ -29,9 +30,17 @@ def _plain(text: str) -> str:
     return text if text.isprintable() else "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
 
 
+def _paragraph(text: str, stream: TextIO) -> str:
+    """One line, which is wrapped between words where `stream` is a terminal."""
+    if not stream.isatty():
+        return _plain(text)
+    width = min(shutil.get_terminal_size().columns, 120)
+    return textwrap.fill(_plain(text), width, break_long_words=False, break_on_hyphens=False)
+
+
 def say(message: str) -> None:
-    """One line on standard error."""
-    print(f"tailfan: {_plain(message)}", file=sys.stderr, flush=True)
+    """A message on standard error."""
+    print(_paragraph(f"tailfan: {message}", sys.stderr), file=sys.stderr, flush=True)
 
 
 class Messages(logging.Handler):
@@ -83,12 +92,16 @@ def _table(frame: "pd.DataFrame", room: int) -> list[str]:
 def write(part: "str | pd.DataFrame") -> None:
     """A paragraph or a table on standard output, fitted to the width where that is a terminal."""
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    if isinstance(part, str):
-        lines = textwrap.wrap(_plain(part), min(room, 120) if sys.stdout.isatty() else room, break_on_hyphens=False)
-    else:
-        lines = _table(part, room)
+    emit(_paragraph(part, sys.stdout) if isinstance(part, str) else "\n".join(_table(part, room)))
+
+
+def emit(text: str) -> None:
+    """Text on standard output. A reader that has had enough, such as `head`, is no failure."""
     encoding = sys.stdout.encoding or "utf-8"
-    typer.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        typer.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def show(result: "Result") -> None:
