@@ -55,6 +55,7 @@ def test_the_command_writes_the_contract(tmp_path, capsys):
     assert run(command) == 0
     assert "PORTFOLIO" not in set(pd.read_csv(out / "risk.csv")["symbol"])
     assert not (out / "var_tests.csv").read_text().strip()
+    assert pd.read_parquet(out / "scenarios_10.parquet").empty
 
 
 def test_a_share_s_figures_are_the_forecast_s_on_the_side_held(held):

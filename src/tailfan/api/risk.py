@@ -111,7 +111,7 @@ def risk(
     share = risk_options.share(participation, "--participation")
     first, folder = None if start is None else arguments.date(start), None if out is None else arguments.expanded(out)
     if folder:
-        check_folder(folder, ["risk.csv", "report.html", *_TABLES])
+        check_folder(folder, ["risk.csv", "report.html", *_TABLES, *_exports(folder)])
     style_of_files = ReadOptions(options.get("date_order"), options.get("decimal"))
     name, lots = ("", []) if positions is None else read_positions(positions, style_of_files)
     pairs = read_rates(arguments.listed(rate), style_of_files)
@@ -196,11 +196,16 @@ def _of_portfolio(
     return replace(found, table=table, sizes=sizes, used=used, replay=replay, **about)
 
 
+def _exports(folder: Path) -> list[str]:
+    """The scenario files that are there already."""
+    return [path.name for path in folder.glob("scenarios_*.parquet") if path.stem.removeprefix("scenarios_").isdigit()]
+
+
 def _write(folder: Path, result: RiskResult, exported: Sequence[int]) -> None:
     """A table of an earlier run must not pass for part of this one, so it is emptied."""
     found = result.assessment
     tables = {file: getattr(found, field) for file, field in _TABLES.items()}
-    for steps in exported:
-        tables[f"scenarios_{steps}.parquet"] = pd.DataFrame() if found.stopped else result.scenarios(steps)
+    tables |= dict.fromkeys(_exports(folder), pd.DataFrame())
+    tables |= {f"scenarios_{steps}.parquet": result.scenarios(steps) for steps in exported if not found.stopped}
     files = {file: rows for file, rows in tables.items() if len(rows) or (folder / file).exists()}
     write_folder(folder, {"risk.csv": found.table, "report.html": render(result.page()), **files})
