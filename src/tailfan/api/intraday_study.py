@@ -106,12 +106,12 @@ def _study(
         parts[0],
         settings={**setup.settings, "start": str(min(trial.start for trial in trials))},
         panel=[trial.bars for trial in trials],
-        table=pd.concat([part.table for part in parts], ignore_index=True),
+        table=_joined([part.table for part in parts]),
         failures=[*failures, *(failure for part in parts for failure in part.failures)],
         notes=[note for part in parts for note in part.notes],
         fits=[fit for part in parts for fit in part.fits],
     )
-    return IntradayResult(run, pd.concat([trial.volatility for trial in trials], ignore_index=True), tables)
+    return IntradayResult(run, _joined([trial.volatility for trial in trials]), tables)
 
 
 def _design(high: str, upper: float | None, limited: bool) -> Design:
@@ -198,6 +198,13 @@ def _tables(trial: Trial, design: Design, implied: Table | None, seed: int) -> d
         tables["table1"] = days.volatility_by_month(trial, tested, implied)
         tables |= {"table2": days.returns_by_month(tested), "breaks": days.breaks(tested)}
     return tables
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Tables end to end. Each column leaves them as it is joined, so that the forecasts are never held twice."""
+    tables = [table for table in tables if len(table)] or tables
+    columns = {name: pd.concat([table.pop(name) for table in tables], ignore_index=True) for name in list(tables[0])}
+    return pd.DataFrame(columns, copy=False)
 
 
 def _stacked(tables: Mapping[str, pd.DataFrame | None]) -> pd.DataFrame:
