@@ -165,3 +165,17 @@ def test_symbols_stay_text_everywhere(command, tmp_path):
 def test_heavy_libraries_load_only_when_needed(arguments, unwanted):
     code = f"import sys; from tailfan.cli import run; run({arguments.split()}); sys.exit({unwanted!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_results_beside_the_prices_are_not_read_as_prices(command, price_file):
+    assert command("backtest", ".", "--model", "naive", "--out", ".")[0] == 0
+    assert command("forecast", ".", "--model", "naive", "--out", "forecast.csv")[0] == 0
+    status, printed, _ = command("inspect", ".", "--json")
+    assert (status, [(one["symbol"], one["bars"]) for one in json.loads(printed)]) == (0, [("ACME", 400)])
+    assert "holds forecasts" in command("inspect", "forecast.csv")[2]
+
+
+def test_a_prediction_table_that_no_model_reads_is_refused(command, price_file):
+    status, _, message = command("forecast", price_file, "--nmp", "table.csv")
+    assert status == 2
+    assert "gp-cprice" in message

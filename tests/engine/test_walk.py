@@ -81,3 +81,12 @@ def test_no_quantile_passes_a_compounded_limit():
 def test_recipes_round_trip_through_toml(name, tmp_path):
     (tmp_path / "recipe.toml").write_text(to_toml(named(name)))
     assert read_recipe(tmp_path / "recipe.toml") == named(name)
+
+
+def test_a_huge_pool_is_thinned_evenly(monkeypatch):
+    def examples():
+        return tailfan.forecast(PANEL, model=recipe("bnn")).run.fits[-1].diagnostics["examples"]
+
+    whole = examples()
+    monkeypatch.setattr("tailfan.engine.inputs.MOST_EXAMPLES", 300)
+    assert examples() == pytest.approx(whole / 3, abs=2)

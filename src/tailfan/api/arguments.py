@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tailfan.core.errors import InputError
-from tailfan.core.files import check_writable
+from tailfan.core.files import check_writable, expanded
 from tailfan.core.recipe import Recipe
 from tailfan.recipes.catalogue import named
 from tailfan.recipes.plain import read_recipe
@@ -113,11 +113,6 @@ def fraction(value: float | str, option: str) -> float:
     if not 0 < number < 1:
         raise InputError(f"{option} {value!r} must be above 0 and below 100%, written as 10% or 0.1")
     return number
-
-
-def expanded(path: PathLike) -> Path:
-    """The path with any "~" put in. One that names no user stays as it is."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (the method raises instead)
 
 
 def output_file(path: PathLike | None, inputs: Iterable[Any]) -> Path | None:

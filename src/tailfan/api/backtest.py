@@ -15,6 +15,7 @@ from tailfan.api.results import Result, Summary, bars_of, chosen
 from tailfan.api.running import Setup
 from tailfan.api.worth import Ablation
 from tailfan.core.errors import Failure, InputError
+from tailfan.core.files import expanded
 from tailfan.engine import schedule
 from tailfan.engine.inputs import least_needed
 from tailfan.engine.run import Run, historical
@@ -109,7 +110,7 @@ def backtest(
         recipes.append(named("naive"))
     first = None if start is None else arguments.date(start)
     schedule.period(refit or "never")
-    folder = None if out is None else arguments.expanded(out)
+    folder = None if out is None else expanded(out)
     if folder:
         check_folder(folder, [*runs.FILES, "inputs.csv"])
     setup = Setup.read(given, recipes, horizons, options)

@@ -17,6 +17,7 @@ from tailfan.api.results import Summary
 from tailfan.api.running import Setup, summary
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, FitError, InputError
+from tailfan.core.files import expanded
 from tailfan.core.forecast import Forecast
 from tailfan.core.recipe import Recipe
 from tailfan.engine import inputs
@@ -91,7 +92,7 @@ def daily(
         recipes.append(named("naive"))
     first = None if start is None else arguments.date(start)
     repeats, leaks = _repeats(recipes, seeds), _leaks(recipes) if diagnostic else {}
-    folder = None if out is None else arguments.expanded(out)
+    folder = None if out is None else expanded(out)
     if folder:
         check_folder(folder, [*runs.FILES, *(f"{name}.csv" for name in tables.NAMES)])
     setup, starts = _split(Setup.read(given, recipes, _NEXT_DAY, {"keep_zero_volume": True, **options}), first)

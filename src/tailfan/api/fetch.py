@@ -12,7 +12,7 @@ import pandas as pd
 from tailfan.api.inspect import inspect
 from tailfan.api.results import Result, Summary, chosen
 from tailfan.core.errors import Failure, InputError
-from tailfan.core.files import atomic
+from tailfan.core.files import atomic, expanded
 from tailfan.data import yahoo
 from tailfan.report.page import Page
 from tailfan.report.text import display
@@ -82,7 +82,7 @@ def fetch(
     errors: dict[str, str] = {}
     for place, symbol in enumerate(wanted):
         try:
-            files.append(_save(symbol, Path(out).expanduser(), start, end, interval))
+            files.append(_save(symbol, expanded(out), start, end, interval))
         except yahoo.UnavailableError as error:
             errors |= dict.fromkeys(wanted[place:], str(error).removeprefix(f"yahoo:{symbol}: "))
             break

@@ -18,6 +18,7 @@ from tailfan.api.nmp import built_in, with_nmp
 from tailfan.api.results import Summary
 from tailfan.api.running import Setup, summary
 from tailfan.core.errors import Failure, FitError, InputError, TailfanError
+from tailfan.core.files import expanded
 from tailfan.data.options import ReadOptions
 from tailfan.data.outside import read_dated
 from tailfan.data.table import Table
@@ -77,7 +78,7 @@ def intraday(
     what the high subset is split on: "price" or "volatility". Without a `limit`, training prices are censored at
     `upper`, or else at their 99th percentile. The other arguments are those of `backtest`.
     """
-    first, folder = None if start is None else arguments.date(start), None if out is None else arguments.expanded(out)
+    first, folder = None if start is None else arguments.date(start), None if out is None else expanded(out)
     schedule.period(refit)
     design = _design(high, upper, limited=options.get("limit") is not None)
     if folder:

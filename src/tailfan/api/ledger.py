@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from tailfan.api import arguments
 from tailfan.api.arguments import PathLike
 from tailfan.api.outcomes import due, settle
 from tailfan.api.reading import log
 from tailfan.api.results import Result, Summary, chosen
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
+from tailfan.core.files import expanded
 from tailfan.engine.run import Run
 from tailfan.metrics.summary import KEY, summarise
 from tailfan.plots import calibration, style
@@ -90,7 +90,7 @@ class LedgerResult(Result):
 
 def read_ledger(folder: PathLike) -> LedgerResult:
     """The ledger that `forecast(..., ledger=folder)` keeps, with its scores."""
-    path = arguments.expanded(folder)
+    path = expanded(folder)
     months, _ = store.survey(path)
     if not months:
         raise InputError(f"{path}: {'holds no ledger' if path.exists() else 'does not exist'}; see forecast --ledger")
@@ -99,7 +99,7 @@ def read_ledger(folder: PathLike) -> LedgerResult:
 
 def check_ledger(folder: PathLike, panel: Sequence[Bars] = ()) -> None:
     """Refuse, before any fitting, a folder that `update_ledger` could not add `panel`'s forecasts to."""
-    path = arguments.expanded(folder)
+    path = expanded(folder)
     months, others = store.survey(path)
     if others and not months:
         raise InputError(f"{path}: holds {others[0]} and no ledger; give --ledger a new or empty folder")
@@ -111,7 +111,7 @@ def check_ledger(folder: PathLike, panel: Sequence[Bars] = ()) -> None:
 
 def update_ledger(folder: PathLike, run: Run) -> LedgerResult:
     """Add the run's forecasts that the ledger lacks, and score all that the run's bars can."""
-    path, panel, bar = arguments.expanded(folder), {bars.symbol: bars for bars in run.panel}, _bar(run.panel)
+    path, panel, bar = expanded(folder), {bars.symbol: bars for bars in run.panel}, _bar(run.panel)
     added, scored, lost = 0, 0, set[str]()
     with store.locked(path):
         now, (months, others) = pd.Timestamp.now("UTC").floor("us"), store.survey(path)

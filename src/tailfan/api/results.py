@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from tailfan.api.arguments import PathLike
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
-from tailfan.core.files import atomic
+from tailfan.core.files import atomic, expanded
 from tailfan.report.page import Page, render
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ class Result(ABC):
 
     def report(self, path: PathLike) -> None:
         """Write the report as one offline HTML file."""
-        with atomic(Path(path).expanduser()) as scratch:
+        with atomic(expanded(path)) as scratch:
             scratch.write_text(render(self.page()), encoding="utf-8")
 
     def __repr__(self) -> str:

@@ -13,6 +13,7 @@ from tailfan.api.book import Book, Order
 from tailfan.api.results import Result, Summary
 from tailfan.api.running import Setup
 from tailfan.core.errors import Failure, InputError
+from tailfan.core.files import expanded
 from tailfan.core.forecast import Forecast
 from tailfan.data.currencies import read_rates
 from tailfan.data.options import ReadOptions
@@ -109,7 +110,7 @@ def risk(
     """
     levels, budget = risk_options.levels(level), risk_options.budget(target_vol, target_es, cap, leverage, capital)
     share = risk_options.share(participation, "--participation")
-    first, folder = None if start is None else arguments.date(start), None if out is None else arguments.expanded(out)
+    first, folder = None if start is None else arguments.date(start), None if out is None else expanded(out)
     if folder:
         check_folder(folder, ["risk.csv", "report.html", *_TABLES, *_exports(folder)])
     style_of_files = ReadOptions(options.get("date_order"), options.get("decimal"))

@@ -54,6 +54,9 @@ class Setup:
         cls, given: Sequence[Any], recipes: Sequence[Recipe], horizons: tuple[int, ...], options: FitKeywords
     ) -> Self:
         options = {**options, "seed": arguments.whole(options.get("seed", 0), "--seed")}
+        features = {type(one) for recipe in recipes for member in recipe.members for one in member.features}
+        if options.get("nmp") is not None and "NmpOutput" not in {kind.__name__ for kind in features}:
+            raise InputError("--nmp is read by the intraday paper's models alone, such as --model gp-cprice")
         workers = _workers(options)
         read, failures = reading.read(given, options)
         least = least_needed(recipes, horizons)

@@ -10,13 +10,14 @@ from tailfan.api import arguments
 from tailfan.api.arguments import Horizons, Models, PathLike
 from tailfan.core.bars import Bars, input_names
 from tailfan.core.errors import Failure, InputError, some
+from tailfan.core.files import expanded
 from tailfan.engine import schedule
 from tailfan.storage.models import SavedModel, load_model
 
 
 def open_saved(load: PathLike, model: Models | None, horizon: Horizons | None) -> tuple[SavedModel, tuple[int, ...]]:
     """The saved model, cut to the models asked for, and the horizons to show."""
-    path = arguments.expanded(load)
+    path = expanded(load)
     saved = load_model(path)
     if model is not None:
         held = {recipe.name: recipe for recipe in saved.recipes}

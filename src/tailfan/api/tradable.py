@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tailfan.api import arguments
 from tailfan.core import quantiles
 from tailfan.core.errors import InputError, some
+from tailfan.core.files import expanded
 from tailfan.core.reported import widening
 from tailfan.engine.run import Run
 from tailfan.plots.style import values
@@ -35,7 +35,7 @@ class Tradable:
 def read(run: Any, model: str | None, horizon: int | None, limit: float | None) -> Tradable:
     """Pick from a run folder or a backtest's result. `limit`, if given, replaces each symbol's own."""
     if isinstance(run, str | os.PathLike):
-        stored = runs.open_run(arguments.expanded(run))
+        stored = runs.open_run(expanded(run))
         source, symbols = str(stored.folder), stored.symbols
         model, horizon = _pick(source, stored.models, stored.offered(), model, horizon)
         bars, forecasts = stored.bars(["symbol", "date", *_PRICES]), stored.forecasts(_FORECASTS, model, horizon)

@@ -12,6 +12,7 @@ from tailfan.api.arguments import PathLike
 from tailfan.api.reading import log
 from tailfan.api.results import Result, Summary
 from tailfan.core.errors import Failure, InputError, some
+from tailfan.core.files import expanded
 from tailfan.plots import style
 from tailfan.plots import trade as charts
 from tailfan.report import trade as view
@@ -114,7 +115,7 @@ def trade(
     ]
     costs, start = Costs(*rates), 1.0 if capital is None else _number(capital, "--capital", 1, 1e15)
     bound = None if limit is None else arguments.fraction(limit, "--limit")
-    folder = None if out is None else arguments.expanded(out)
+    folder = None if out is None else expanded(out)
     if folder:
         if (folder / "run.json").exists():
             raise InputError(f"{folder}: holds a backtest, whose report this would replace; choose another --out")

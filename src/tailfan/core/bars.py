@@ -9,6 +9,7 @@ import numpy as np
 
 from tailfan.core.filters import streak
 
+SHARE_CHANGE = np.log(1.19)  # A larger step in the adjustment is a split or a bonus issue, and not a dividend.
 _COLUMNS = ("times", "close", "traded", "open", "high", "low", "volume", "trades")
 _HALT_BARS, _HALT_TIME = 10, np.timedelta64(7, "D")
 

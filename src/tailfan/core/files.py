@@ -1,5 +1,6 @@
 """Writing files so that an interruption leaves none half-written."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tailfan.core.errors import InputError
+
+RECORD = ".tailfan-files.json"
 
 
 def check_writable(path: Path, folder: bool = False) -> None:
@@ -40,3 +43,16 @@ def atomic(path: Path) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """The path with any "~" put in. One that names no user stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (the method raises instead)
+
+
+def recorded(folder: Path) -> dict[str, list[str]]:
+    """The files that tailfan has written in a folder, each with the hashes that it may have."""
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

@@ -6,6 +6,8 @@ import numpy as np
 
 from tailfan.core.bars import Bars, IntradayCalendar
 
+TICK = 0.002  # A limit price is rounded to the tick, so a close this near the limit is at it.
+
 
 def bounds(bars: Bars, horizons: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """The lowest and highest possible log return from each bar at each horizon. Limits compound by the day."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import pyarrow as pa
+
 from tailfan.core.bars import Bars, Finding
 from tailfan.core.errors import Failure, InputError
 from tailfan.data.build import build, check
@@ -39,6 +41,8 @@ def load(
             failures.append(Failure(_sources(parts), symbol, str(error)))
         else:
             panel.append(attach(bars, series) if series else bars)
+    # Arrow keeps the memory that it parsed in, which for a large file is more than the bars take.
+    pa.default_memory_pool().release_unused()
     if not panel:
         others = f" (and {len(failures) - 1:,} more could not be used)" if len(failures) > 1 else ""
         raise InputError(f"{failures[0]}{others}" if failures else "no prices were given")

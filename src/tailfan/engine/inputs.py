@@ -9,10 +9,12 @@ from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, InputError
 from tailfan.core.model import Target
 from tailfan.core.recipe import Member, Recipe
+from tailfan.core.seeds import derive
 from tailfan.core.windows import Examples, History, Windows
 from tailfan.engine.limits import censoring
 
 POOLED = ""
+MOST_EXAMPLES = 2_000_000  # A larger pool is thinned evenly: no model reads as many.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +71,15 @@ class Pool:
     def examples(self, cutoff: np.datetime64, since: np.datetime64 | None = None) -> Examples | None:
         """Origins from `since` with every label, and no other, whose target is dated before `cutoff`."""
         histories, labels, censored = [], [], []
-        for one in self.inputs:
-            start, end = max(one.trainable, 0 if since is None else one.row(since)), one.row(cutoff)
+        spans = [(max(one.trainable, 0 if since is None else one.row(since)), one.row(cutoff)) for one in self.inputs]
+        step = 1 + sum(max(end - start, 0) for start, end in spans) // MOST_EXAMPLES if self.member.pooled else 1
+        for one, (start, end) in zip(self.inputs, spans, strict=True):
             seen = np.isfinite(one.labels[start:end])
             for column, horizon in enumerate(self.horizons):
                 seen[-horizon:, column] = False
-            if len(kept := np.flatnonzero(seen @ np.ones(len(self.horizons), bool))):
+            if len(
+                kept := np.flatnonzero(seen @ np.ones(len(self.horizons), bool))[derive(0, one.symbol) % step :: step]
+            ):
                 histories.append(one.history(kept + start, end))
                 labels.append(np.where(seen, one.labels[start:end], np.nan).take(kept, axis=0))
                 censored.append((one.censored[start:end] * seen).take(kept, axis=0))
@@ -100,7 +105,7 @@ def least_needed(recipes: Sequence[Recipe], horizons: tuple[int, ...]) -> int:
 
 
 def too_short(bars: Bars, least: int) -> str:
-    return f"too little history: {len(bars):,} bars, but at least {least:,} are needed"
+    return f"too little history: at least {least:,} bars are needed, and it has {len(bars):,}"
 
 
 def lessons(target: Target, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:

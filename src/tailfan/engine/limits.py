@@ -6,9 +6,7 @@ import numpy as np
 
 from tailfan.core.bars import Bars
 from tailfan.core.forecast import Forecast, returns_ahead
-from tailfan.core.limits import bounds
-
-_TICK = 0.002  # A limit price is rounded to the tick, so a close this near the limit is at it.
+from tailfan.core.limits import TICK, bounds
 
 
 def censoring(bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
@@ -16,7 +14,7 @@ def censoring(bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
     if bars.limit is None:
         return np.zeros((len(bars), len(horizons)), np.int8)
     (lower, upper), outcomes = bounds(bars, horizons), returns_ahead(bars, horizons)
-    return (outcomes >= upper - _TICK).astype(np.int8) - (outcomes <= lower + _TICK)
+    return (outcomes >= upper - TICK).astype(np.int8) - (outcomes <= lower + TICK)
 
 
 def within_limits(forecast: Forecast) -> Forecast:

@@ -49,10 +49,10 @@ class Threads(Workers):
 
     @contextmanager
     def open(self, pools: Sequence[Pool]) -> Iterator[Submit]:
-        threads = max(1, min(self.count, len(pools)))
-        executor = ThreadPoolExecutor(threads)
+        executor = ThreadPoolExecutor(self.count)
         try:
-            with threadpool_limits(self.count // threads):
+            # Most fits are slower on several BLAS threads, and their last digits would depend on how many.
+            with threadpool_limits(1):
                 yield lambda tasks: [executor.submit(Job.run, *task) for task in tasks]
         finally:
             executor.shutdown(wait=False, cancel_futures=True)

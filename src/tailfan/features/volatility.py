@@ -38,7 +38,11 @@ class Activity:
 
     def ahead(self, horizons: tuple[int, ...]) -> np.ndarray:
         """The time of day's effect on the deviation over each horizon."""
-        return self.clock.ahead(self.profile, horizons) if self.clock else np.ones((len(self.close), len(horizons)))
+        return (
+            self.clock.ahead(self.profile, horizons)
+            if self.clock
+            else np.broadcast_to(1.0, (len(self.close), len(horizons)))
+        )
 
     def scaled(self, move: np.ndarray) -> np.ndarray:
         """A log move within each bar, in expected deviations."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tailfan.core.bars import SHARE_CHANGE
 from tailfan.core.errors import InputError
 from tailfan.core.filters import lagged, smooth
+from tailfan.core.limits import TICK
 
 YEAR = np.timedelta64(31_557_600, "s")
 MOST_CELLS = 20_000_000
 DORMANT = np.timedelta64(35, "D")  # Longer than any holiday, and than a monthly bar.
 _WEEK = np.timedelta64(7, "D")
-_AT_LIMIT = 0.002  # Limit prices are rounded to the tick.
 _LOCKED = 0.045  # A bar that is one price this far from the last close was held at a limit, stated or not.
-_SPLIT = np.log(1.19)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def _openings(share: Share) -> dict[str, np.ndarray]:
     """Each bar's fill price and the sides that can trade at it. A limit is set from the day before's close."""
     fill, days = np.where(np.isnan(share.open), share.close, share.open), share.times.astype("datetime64[D]")
     move = fill / lagged(share.close)[np.searchsorted(days, days)] - 1
-    stated = np.inf if share.limit is None else share.limit - _AT_LIMIT
+    stated = np.inf if share.limit is None else share.limit - TICK
     # Within a day one price for a bar is usual, so it marks a limit only if the day has had no other.
     first = np.searchsorted(days, days)
     moved = np.cumsum((share.high != share.low) | (fill != fill[first]))
@@ -92,7 +92,7 @@ def _openings(share: Share) -> dict[str, np.ndarray]:
 def _thinness(share: Share) -> np.ndarray:
     """From earlier bars alone; 0 without volumes. Later dividends, which lowered the adjusted close, are put back."""
     steps = np.diff(np.log(share.traded / share.close), append=np.log(share.traded[-1] / share.close[-1]))
-    dividends = np.cumsum(np.where(np.abs(steps) < _SPLIT, steps, 0)[::-1])[::-1]
+    dividends = np.cumsum(np.where(np.abs(steps) < SHARE_CHANGE, steps, 0)[::-1])[::-1]
     value = smooth(share.close * share.volume * np.exp(-dividends), 20)
     variance = smooth(np.log(share.close / lagged(share.close)) ** 2, 20)
     return np.nan_to_num(lagged(np.sqrt(variance / np.where(value > 0, value, np.nan))))

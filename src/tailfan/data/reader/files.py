@@ -10,12 +10,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
 
 import pyarrow as pa
 
 from tailfan.core.errors import InputError
+from tailfan.core.files import recorded
 from tailfan.data.reader import limits
 from tailfan.data.reader.body import Data
 from tailfan.data.reader.cells import Sheet
@@ -78,7 +79,8 @@ def members(path: Path) -> list[tuple[str, Loader]]:
     found: list[tuple[str, Loader]]
     if path.is_dir():
         files = (file for file in sorted(path.rglob("*")) if _wanted(file.relative_to(path)) and file.is_file())
-        found = [(str(file), partial(load, file)) for file in files]
+        results = cache(recorded)
+        found = [(str(file), partial(load, file)) for file in files if file.name not in results(file.parent)]
     else:
         found = [(str(path), partial(load, path))]
         if path.suffix.lower() == ".zip":

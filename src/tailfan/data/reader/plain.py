@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tailfan.core.errors import InputError
+from tailfan.core.files import expanded
 from tailfan.data.options import ReadOptions
 from tailfan.data.reader import files, symbols
 from tailfan.data.reader.cells import Column, Sheet, is_text, quoted, tidy
@@ -40,10 +40,7 @@ def read_table(
     check_options(options)
     is_path = isinstance(source, str | os.PathLike)
     with files.naming(str(source) if is_path else "frame"):
-        if is_path:
-            sheet = files.sheets(files.load(Path(source).expanduser()), dated=False)[0][1]
-        else:
-            sheet = read_frame(source)
+        sheet = files.sheets(files.load(expanded(source)), dated=False)[0][1] if is_path else read_frame(source)
         if sheet.findings:
             raise InputError(sheet.findings[0].message.replace("were left out", "cannot be read"))
         columns, headings = {}, {}

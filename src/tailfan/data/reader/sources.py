@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tailfan.core.errors import Failure, InputError
+from tailfan.core.files import expanded
 from tailfan.data import yahoo
 from tailfan.data.options import ReadOptions
 from tailfan.data.reader import files, limits
@@ -45,7 +46,7 @@ def _read(source: Any, options: ReadOptions, *, series: bool) -> Result:
         with files.naming(source):
             return to_tables(read_frame(frame), source, source[6:], options, series=series)
     if isinstance(source, str | os.PathLike):
-        return _read_path(Path(source).expanduser(), options, series=series)
+        return _read_path(expanded(source), options, series=series)
     name = source.name if getattr(source, "ndim", 2) == 1 else None
     with files.naming("frame"):
         symbol = "frame" if name is None or meaning(str(name))[0] in ("close", "adj_close") else str(name)
@@ -73,6 +74,8 @@ def _read_path(path: Path, options: ReadOptions, *, series: bool) -> Result:
         if len(members) > 1:
             with files.naming(str(path)):
                 limits.check(rows, limits.ROWS, "rows")
+    if not tables and not failures:
+        raise InputError(f"{path}: holds forecasts, not prices")
     if not tables:
         raise InputError(f"{path}: none of its {len(members)} files can be read; {failures[0]}")
     tables, strays = _histories(tables, str(path))
@@ -97,9 +100,14 @@ def _histories(tables: list[Table], source: str) -> Result:
 
 
 def _read_file(source: str, load: files.Loader, options: ReadOptions, *, series: bool) -> Result:
-    """Of a workbook's sheets, those without dates are notes. Several with prices are named for their symbols."""
+    """Of a workbook's sheets, those without dates are notes. Several with prices are named for their symbols.
+
+    A table of tailfan's own forecasts holds no prices.
+    """
     results, errors = [], []
     for title, sheet in files.sheets(load(), dated=True):
+        if {"origin", "target", "q0.5"} <= set(sheet.names):
+            return [], []
         try:
             results.append((title, to_tables(sheet, source, files.stem(source), options, series=series)))
         except InputError as error:

@@ -5,13 +5,12 @@ Each is a step: the log of the factor by which a bar's prices must be raised to 
 
 import numpy as np
 
+from tailfan.core.bars import SHARE_CHANGE
 from tailfan.data.calendars.daily import TradingDays
 from tailfan.data.calendars.exchanges import WEEKDAYS, Exchange
 from tailfan.data.repairs.draft import PRICES, Draft, previous
 from tailfan.data.repairs.splits import is_simple, unmarked_splits
 
-# A step above this changes the number of shares, and must show in the prices.
-_SHARE_CHANGE = np.log(1.19)
 _LARGE_MOVE = np.log(1.5)
 
 
@@ -24,7 +23,7 @@ def adjust(draft: Draft, days: np.ndarray, exchange: Exchange | None, intraday: 
         rows = np.flatnonzero(evidence)
         rows = rows[steps[rows] == 0]
         steps[rows] = evidence[rows]
-        split = (np.abs(steps[rows]) > _SHARE_CHANGE) & (source != "dividend column") | (source == "split column")
+        split = (np.abs(steps[rows]) > SHARE_CHANGE) & (source != "dividend column") | (source == "split column")
         shares[rows[split]] = steps[rows[split]]
         draft.note("split", f"adjusted for a split at {{bars}}, by the {source}", rows[split])
         draft.note("dividend", f"adjusted for a dividend at {{bars}}, by the {source}", rows[~split])
@@ -58,8 +57,8 @@ def _evidence(
         steps = _log(columns["split"])
         shown = np.minimum(np.abs(gaps + steps), np.abs(moves + steps)) < 0.35 * np.abs(steps)
         # A file whose prices already allow for one split allows for the small ones too, whatever that day's move.
-        adjusted = np.logical_or.accumulate(~shown & (np.abs(steps) > _SHARE_CHANGE))
-        found.append(("split column", steps * (shown & (~adjusted | (np.abs(steps) > _SHARE_CHANGE)))))
+        adjusted = np.logical_or.accumulate(~shown & (np.abs(steps) > SHARE_CHANGE))
+        found.append(("split column", steps * (shown & (~adjusted | (np.abs(steps) > SHARE_CHANGE)))))
     if "dividend" in columns and not {"adj_close", "split"} & columns.keys():
         # Prices that already allow for a dividend have left the grid of whole cents before it.
         before = previous(columns["close"])
@@ -81,7 +80,7 @@ def _in_cents(prices: np.ndarray) -> np.ndarray:
 
 def _credible(steps: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """Leave out large steps that would make a jump rather than remove one."""
-    return steps * ((np.abs(steps) <= _SHARE_CHANGE) | (np.abs(moves + steps) < np.abs(moves)))
+    return steps * ((np.abs(steps) <= SHARE_CHANGE) | (np.abs(moves + steps) < np.abs(moves)))
 
 
 def _by_adjusted_close(draft: Draft) -> np.ndarray:
@@ -102,7 +101,7 @@ def _by_previous_close(draft: Draft, days: np.ndarray, exchange: Exchange | None
     steps = _log(draft.columns["prev_close"] / previous(draft.columns["close"])) * -1
     steps[np.abs(steps) < 5e-4] = 0
     steps[0] = 0
-    small = np.flatnonzero((steps != 0) & (np.abs(steps) <= _SHARE_CHANGE))
+    small = np.flatnonzero((steps != 0) & (np.abs(steps) <= SHARE_CHANGE))
     unbroken = TradingDays(exchange or WEEKDAYS).shift(days[small - 1], 1) >= days[small]
     steps[small] *= unbroken & (steps[small] > 0) & (steps[small - 1] == 0)
     return steps
