@@ -140,7 +140,7 @@ def page(run: Run, tables: Tables) -> Page:
     shown = points(_CHARTS * len(charted))
     symbols = {bars.symbol: _figures(bars, known[known["symbol"] == bars.symbol], tables, shown) for bars in charted}
     verdict = words.verdict(_scores(tables), tables["split"])
-    answer = [f"{_scope(run, tables['split'])} {GUIDE}", *verdict, *common.left_out(run.failures)]
+    answer = [*verdict, f"{_scope(run, tables['split'])} {GUIDE}", *common.left_out(run.failures)]
     answer += common.uncharted(run.panel, len(charted))
     details = [*sections, *calibration_sections(known), *_extras(tables), *common.appendix(run)]
     title = f"The daily study of {common.subject(run.panel)}"

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tailfan.report.text import count, p_value
+from tailfan.report.text import count, gap, p_value
 
 SIZE, COVERAGE = 0.05, 0.95
 SUSPECT = 0.98  # An honest next-day MAE is seldom under this share of that of yesterday's close.
@@ -13,7 +13,7 @@ def _some(items: list[str], most: int = 6) -> str:
 
 
 def _against(ratio: float) -> str:
-    return f"{abs(1 - ratio):.1%} {'under' if ratio < 1 else 'over'} that of yesterday's close"
+    return f"{gap(ratio)} that of yesterday's close"
 
 
 def _on_every_share(scores: pd.DataFrame) -> pd.DataFrame:

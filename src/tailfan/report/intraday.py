@@ -10,7 +10,7 @@ from tailfan.plots import intraday as charts
 from tailfan.report import backtest, common
 from tailfan.report.backtest import scope
 from tailfan.report.page import Page, Section, charted_symbols
-from tailfan.report.text import Columns, display
+from tailfan.report.text import Columns, display, gap
 
 Tables = Mapping[str, pd.DataFrame]
 _NAMES = {"zero": "a forecast of zero"}
@@ -63,10 +63,6 @@ def _errors(table: pd.DataFrame) -> pd.DataFrame:
     return display(_averaged(table, "model"), _ERRORS)
 
 
-def _gap(gain: float) -> str:
-    return "level with" if abs(gain) < 0.0005 else f"{abs(gain):.1%} {'below' if gain > 0 else 'above'}"
-
-
 def verdict(tables: Tables) -> list[str]:
     """How gp-cprice's MAE compares, a sentence for each quantity."""
     lines = []
@@ -75,8 +71,8 @@ def verdict(tables: Tables) -> list[str]:
         ("table4", "returns", ("zero", "mlp-cprice")),
     ):
         mae = {row["model"]: row["mae"] for row in _averaged(tables[table], "model").to_dict("records")}
-        gains = {rival: 1 - mae["gp-cprice"] / mae[rival] for rival in rivals if "gp-cprice" in mae and mae.get(rival)}
-        parts = [f"{_gap(gain)} that of {_NAMES.get(name, name)}" for name, gain in gains.items()]
+        ratios = {rival: mae["gp-cprice"] / mae[rival] for rival in rivals if "gp-cprice" in mae and mae.get(rival)}
+        parts = [f"{gap(ratio)} that of {_NAMES.get(name, name)}" for name, ratio in ratios.items()]
         lines += [f"In {quantity}, gp-cprice's MAE was {', '.join(parts)}."] if parts else []
     return lines
 
@@ -160,10 +156,18 @@ def page(run: Run, tables: Tables) -> Page:
         own = {name: table[table["symbol"] == bars.symbol] for name, table in tables.items()}
         symbols[bars.symbol] = [*symbols.get(bars.symbol, []), *_symbol(own)]
     known = run.table[run.table["actual"].notna() & run.table["horizon"].isin(backtest.few_horizons(run.table))]
-    details = []
+    details, trust = [], []
     if len(known):
-        ranking = Section("Model comparison", backtest.GUIDE, [backtest.comparison_table(overall(known))])
+        comparison = overall(known)
+        ranking = Section("Model comparison", backtest.GUIDE, [backtest.comparison_table(comparison)])
+        trust = backtest.verdict(comparison, "gp-cprice")[:1]
         details = [ranking, *backtest.calibration_sections(known)]
-    answer = [scope(run), *verdict(tables), *common.left_out(run.failures), *common.uncharted(run.panel, charted)]
+    answer = [
+        *verdict(tables),
+        *trust,
+        scope(run),
+        *common.left_out(run.failures),
+        *common.uncharted(run.panel, charted),
+    ]
     title = f"Intraday study of {common.subject(run.panel)}"
     return Page(title, answer, sections, symbols, [*details, *common.appendix(run)])

@@ -167,6 +167,8 @@ def page(run: Run, found: Assessment) -> Page:
     details = [_sizes(found)] if len(found.sizes) else []
     details += [_replay(found)] if len(found.replay) else []
     chosen = {"levels": found.levels, "currency": found.currency or None, "participation": found.participation}
+    budget = found.budget
+    chosen |= {f"target {budget.measure}": budget.amount, "leverage": budget.leverage}
     details += common.appendix(replace(run, settings={**run.settings, **chosen}))
     lines = [*answer(run, found), *common.uncharted(run.panel)]
     return Page(f"Risk of {common.subject(run.panel)}", lines, sections, _symbols(run), details)

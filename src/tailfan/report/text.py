@@ -25,6 +25,11 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
+def gap(ratio: float) -> str:
+    """How far a figure is from another, given their ratio."""
+    return "level with" if abs(1 - ratio) < 0.0005 else f"{abs(1 - ratio):.1%} {'under' if ratio < 1 else 'over'}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (int(number) != 1)
 
