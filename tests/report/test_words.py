@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tailfan
 from tailfan.api.fetch import Download, FetchResult
 from tailfan.cli.terminal import write
 from tailfan.report.backtest import verdict
@@ -55,3 +56,9 @@ def test_a_reader_that_stops_early_is_no_failure(price_file):
     )
     os.close(written)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_forecast_report_tests_the_model_and_changes_no_number(price_file, tmp_path):
+    result = tailfan.forecast(price_file, model="har", report=tmp_path / "a.html", jobs=1)
+    assert "yesterday's close" in (trust := result.page().answer[1]) and "tested since" in trust
+    pd.testing.assert_frame_equal(result.to_frame(), tailfan.forecast(price_file, model="har", jobs=1).to_frame())

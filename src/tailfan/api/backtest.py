@@ -117,7 +117,9 @@ def backtest(
     first, refit = _first_origin(setup, first), refit or schedule.usual_refit(setup.panel)
     ablation, checkpoints = Ablation(recipes, setup.panel), CheckpointFolder(folder) if folder else None
     rows = sum(len(bars) - bars.times.searchsorted(first) for bars in setup.panel) * len(horizons) * len(recipes)
-    spool = Spool(checkpoints.folder, int(rows)) if checkpoints and rows > 3 * ROWS else None
+    spool = (
+        Spool(checkpoints.folder, int(rows), [one.name for one in recipes]) if checkpoints and rows > 3 * ROWS else None
+    )
     setup = replace(setup, recipes=[*recipes, *ablation.twins.values()], checkpoints=checkpoints, spool=spool)
     settings = {"start": str(first), "refit": refit}
     run = setup.run("backtest", lambda walk: ablation.divert(historical(walk, first, refit)), True, **settings)

@@ -1,7 +1,7 @@
 """Forecasts from the last bar."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from tailfan.api import arguments, reading
 from tailfan.api.arguments import FitKeywords, Horizons, Models, PathLike
 from tailfan.api.ledger import LedgerResult, check_ledger, update_ledger
+from tailfan.api.record import track_record
 from tailfan.api.results import Result, Summary, bars_of, chosen
 from tailfan.api.running import Setup
 from tailfan.core.errors import Failure
@@ -30,6 +31,7 @@ class ForecastResult(Result):
 
     run: Run
     ledger: LedgerResult | None = None
+    record: Run | None = None
 
     @property
     def failures(self) -> Sequence[Failure]:
@@ -55,7 +57,7 @@ class ForecastResult(Result):
         return [*parts, view.GUIDE, *(["", *self.ledger.summary()] if self.ledger else [])]
 
     def page(self) -> Page:
-        return view.page(self.run)
+        return view.page(self.run, self.record)
 
 
 def forecast(
@@ -98,5 +100,6 @@ def forecast(
         with atomic(table_file) as scratch:
             write_table(result.to_frame(), scratch, suffix)
     if report_file:
+        result = replace(result, record=track_record(setup))
         result.report(report_file)
     return result

@@ -35,10 +35,12 @@ class _Remote:
 
     def result(self) -> Outcome:
         """Wait for as long as there are workers. Dask itself would wait for new ones for ever."""
-        client, staffed = self.future.client, time.monotonic()
-        while not self.future.done():
+        client, staffed, wait = self.future.client, time.monotonic(), 1
+        while self.future.status != "error":
             with suppress(TimeoutError):
-                return self.future.result(timeout=1)
+                return self.future.result(timeout=wait)
+            # A finished job's worker may still die before its result is fetched, and a large result takes a while.
+            wait = 2 * wait if self.future.done() else 1
             if client.status == "running" and client.sync(client.scheduler.ncores, callback_timeout=_GRACE):
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > _GRACE:

@@ -131,6 +131,7 @@ class Walk:
                     self._record(job, pool, outcome, fresh=known is None)
                     done += 1
                 yield results
+                results.clear()  # Its tables are large, and the caller still holds the list.
 
     def _idle(self, running: Sequence[list]) -> bool:
         return len(running) <= self.workers.width and sum(map(len, running)) < 100 * self.workers.width

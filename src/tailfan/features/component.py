@@ -36,7 +36,7 @@ class DeflatedReturn(Target):
 
     def scale(self, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
         if bars.interval is None or not (clock := (moves := activity(bars)).clock):
-            return np.ones((len(bars), len(horizons)))
+            return np.broadcast_to(1.0, (len(bars), len(horizons)))
         levels, sizes = _daily_level(clock, moves.close), np.nan_to_num(moves.close)
         earlier = lagged(levels)[clock.day]
         # At the close the day joins the level, by its bars so far: later rows might yet add one to it.

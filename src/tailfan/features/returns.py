@@ -21,4 +21,4 @@ class LogReturn(Target):
     """The log return over the horizon, as it is."""
 
     def scale(self, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
-        return np.ones((len(bars), len(horizons)))
+        return np.broadcast_to(1.0, (len(bars), len(horizons)))

@@ -38,6 +38,7 @@ def against_baselines(table: pd.DataFrame, by_symbol: bool, loss: str = "crps_re
     symbols, losses = pd.factorize(table["symbol"])[0], table[loss].to_numpy()
     for key, rows in table.groupby(keys, observed=True).indices.items():
         *symbol, horizon = key if by_symbol else (key,)
+        horizon = int(horizon)
         dates, stamps = pd.factorize(table["origin"].iloc[rows], sort=True)
         forecasts, pairs = pd.factorize(symbols[rows] * len(stamps) + dates)
         wide = np.full((len(names), len(pairs)), np.nan)

@@ -62,7 +62,7 @@ def confidence_set(table: pd.DataFrame, loss: str = "crps_return") -> pd.Series:
             for weights in (rows[loss].to_numpy()[shared], None)
         )
         used = counts[:, 0] > 0
-        values = p_values(totals[used] / counts[used], horizon)
+        values = p_values(totals[used] / counts[used], int(horizon))
         found |= {(name, horizon): value for name, value in zip(names, values, strict=True)}
     index = pd.MultiIndex.from_tuples(list(found), names=["model", "horizon"])
     return pd.Series(list(found.values()), index, float, "mcs_p").sort_index()

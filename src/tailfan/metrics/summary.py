@@ -79,7 +79,7 @@ def overall(table: pd.DataFrame) -> pd.DataFrame:
     ]
     horizons = table.loc[table["actual"].notna(), "horizon"].unique()
     parts = [_overall(table.loc[table["actual"].notna() & (table["horizon"] == one), needed]) for one in horizons]
-    return pd.concat(parts).sort_index().reset_index()
+    return pd.concat(parts).sort_index().reset_index().astype({"model": "str", "horizon": int})
 
 
 def _overall(known: pd.DataFrame) -> pd.DataFrame:

@@ -37,6 +37,7 @@ _CHARTED = [
     "volatility",
     "pit",
 ]
+_CALIBRATED = ["model", "horizon", "origin", "actual", "q0.01", "q0.025", "q0.975", "pit"]
 _NAMES = {"naive": "yesterday's close", "garch": "GARCH"}
 _KEY: Columns = {"model": ("model", "{}"), "horizon": ("bars", "{}"), "n": ("n", "{:,}")}
 _AGAINST: Columns = {
@@ -139,7 +140,7 @@ def symbol_sections(run: Run, model: str, most: int = CHARTED) -> dict[str, list
 
 
 def page(run: Run, metrics: pd.DataFrame, comparison: pd.DataFrame, inputs: pd.DataFrame) -> Page:
-    known = run.table.loc[run.table["actual"].notna(), _CHARTED]
+    known = run.table.loc[run.table["actual"].notna(), _CALIBRATED]
     model = next(recipe.name for recipe in run.recipes if recipe.name in set(comparison["model"]))
     sections = [
         Section("Model comparison", GUIDE, [comparison_table(comparison)]),

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from tailfan.engine.run import Run
+from tailfan.metrics.summary import overall
 from tailfan.plots import prices
-from tailfan.report import common
+from tailfan.report import backtest, common
 from tailfan.report.page import Page, Section, charted_symbols, points
 from tailfan.report.text import Columns, count, display, price, stamp
 
@@ -63,7 +64,26 @@ def _answer(run: Run) -> list[str]:
     ]
 
 
-def page(run: Run) -> Page:
+def _trust(record: Run | None) -> tuple[list[str], list[Section]]:
+    """What a short backtest says of the model, in words and in sections."""
+    if record is None:
+        untested = (
+            "Trust the range, not the direction. This run does not test the model: tailfan backtest shows how it has "
+            "done on these prices against yesterday's close and GARCH."
+        )
+        return [untested], []
+    comparison, known = overall(record.table), record.table[record.table["actual"].notna()]
+    model, since = record.recipes[0].name, stamp(known["origin"].min())
+    held = known.loc[known["model"] == model].eval("`q0.025` <= actual <= `q0.975`").mean()
+    words = f"Fitted on earlier prices and tested since {since}, its 95% ranges held {held:.1%} of the time."
+    standing = backtest.verdict(comparison, model)[0]
+    text = f"{backtest.scope(record)} {backtest.GUIDE} tailfan backtest gives a longer test."
+    ranking = Section("Track record", text, [backtest.comparison_table(comparison)])
+    lines = [f"Trust the range, not the direction. {standing} {words}"]
+    return lines, [ranking, *backtest.calibration_sections(known)]
+
+
+def page(run: Run, record: Run | None = None) -> Page:
     panel = {bars.symbol: bars for bars in run.panel}
     symbols: dict[str, list[Section]] = {}
     shown, charted = min(250, points(len(panel))), charted_symbols(len(run.recipes))
@@ -74,10 +94,7 @@ def page(run: Run) -> Page:
             section = Section(heading(rows, bars.unit), GUIDE, [forecast_table(rows)], charts)
             symbols.setdefault(symbol, []).append(section)
     overview = [Section("Overview", GUIDE, [forecast_table(run.table, ("symbol", "model", "last"))])]
-    trust = (
-        "Trust the range, not the direction. This run does not test the model: tailfan backtest shows how it has done "
-        "on these prices against yesterday's close and GARCH."
-    )
-    answer = [*_answer(run), trust, *common.left_out(run.failures), *common.uncharted(run.panel, charted)]
+    trust, tested = _trust(record)
+    answer = [*_answer(run), *trust, *common.left_out(run.failures), *common.uncharted(run.panel, charted)]
     title = f"Forecast of {common.subject(run.panel)}"
-    return Page(title, answer, overview if len(symbols) > 1 else [], symbols, common.appendix(run))
+    return Page(title, answer, overview if len(symbols) > 1 else [], symbols, [*tested, *common.appendix(run)])

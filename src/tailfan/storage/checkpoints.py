@@ -4,6 +4,7 @@ import hashlib
 import inspect
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class CheckpointFolder:
     def __init__(self, out: Path) -> None:
         self.folder, self.recalled = out.resolve() / ".tailfan-resume", 0
         self._present = {path.name for path in self.folder.glob("*.fit")}
-        self._pools: dict[Pool, str | None] = {}
+        self._pools = WeakKeyDictionary[Pool, str | None]()
 
     def _path(self, job: Job, pool: Pool) -> Path | None:
         if pool not in self._pools:

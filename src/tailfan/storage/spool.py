@@ -23,9 +23,9 @@ _NUMBERS = ("last", "actual", "q0.01", "q0.025", "q0.5", "q0.975", "volatility",
 class Spool:
     """Works in `folder`. After `gather`, `file` is the whole forecast table and `metrics` its summary."""
 
-    def __init__(self, folder: Path, rows: int) -> None:
+    def __init__(self, folder: Path, rows: int, models: Sequence[str]) -> None:
         self.folder, self.file, self._rows = folder, folder / "forecasts.spool", rows
-        self.metrics = pd.DataFrame()
+        self.metrics, self._models = pd.DataFrame(), sorted(models)
 
     def gather(self, parts: Iterable[tuple[str, Forecast]], panel: Sequence[Bars]) -> pd.DataFrame:
         """Write the table, and give just the columns that the comparison and the report need, in single precision."""
@@ -50,7 +50,11 @@ class Spool:
                 path.unlink()
 
     def _merge(self, tables: Iterable[pd.DataFrame], panel: Sequence[Bars]) -> pd.DataFrame:
-        kinds = {"symbol": pd.CategoricalDtype([bars.symbol for bars in panel]), **dict.fromkeys(_NUMBERS, "float32")}
+        kinds = {
+            "symbol": pd.CategoricalDtype([bars.symbol for bars in panel]),
+            "model": pd.CategoricalDtype(self._models),
+        }
+        kinds |= {"horizon": "int16", **dict.fromkeys(_NUMBERS, "float32")}
         writer, metrics, slim = None, [], []
         with ExitStack() as stack:
             for rows in tables:
@@ -59,8 +63,11 @@ class Spool:
                 writer = writer or stack.enter_context(pq.ParquetWriter(self.file, **opening))
                 writer.write_table(table)
                 metrics += [summarise(rows)] if rows["actual"].notna().any() else []
-                slim.append(rows[["model", "horizon", "origin", "target", *kinds]].astype(kinds).copy())
+                slim.append(rows[["origin", "target", *kinds]].astype(kinds).copy())
+                pa.default_memory_pool().release_unused()
         if not metrics:
             return pd.DataFrame()
         self.metrics = pd.concat(metrics, ignore_index=True)
-        return pd.concat(slim, ignore_index=True)
+        # Column by column, so that the table is never held twice.
+        columns = {name: pd.concat([part.pop(name) for part in slim], ignore_index=True) for name in list(slim[0])}
+        return pd.DataFrame(columns, copy=False)
