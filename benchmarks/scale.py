@@ -35,7 +35,7 @@ def main(folder):
     row("the same with `--load`", best(*TAILFAN, "forecast", one, "--load", saved), "`arch`", script)
     fitted = timed(*TAILFAN, "forecast", many, "--save", saved)
     row("`forecast`, 500 shares", fitted, "`arch`", timed(*ARCH, many))
-    evening = timed(*TAILFAN, "risk", many, "--load", saved, "--positions", positions, "--out", folder / "risk")
+    evening = best(*TAILFAN, "risk", many, "--load", saved, "--positions", positions, "--out", folder / "risk")
     row("`risk --load`, 500 shares", evening, "`arch`, fits alone", timed(*ARCH, many, "--fit-only"))
     row("`forecast`, 5,000 shares", timed(*TAILFAN, "forecast", all_), "our 500", fitted)
     row(

@@ -10,12 +10,18 @@ _CACHED = 32_768  # With no gaps, the weights are the same for every series; tho
 
 def recur(values: np.ndarray, decay: float) -> np.ndarray:
     """y[t] = values[t] + decay * y[t - 1], solved as a banded triangular system."""
-    return dtbsv(1, np.full((2, len(values)), -decay, order="F"), values, trans=1, diag=1)
+    return _solve(np.full((2, len(values)), -decay, order="F"), values)
 
 
-@lru_cache(maxsize=64)
-def _weights(decay: float, length: int) -> np.ndarray:
-    return recur(np.ones(length), decay)
+def _solve(band: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return dtbsv(1, band[:, : len(values)], values, trans=1, diag=1)
+
+
+@lru_cache(maxsize=32)
+def _system(decay: float) -> tuple[np.ndarray, np.ndarray]:
+    """The band and the total weights of a series without gaps."""
+    band = np.full((2, _CACHED), -decay, order="F")
+    return band, _solve(band, np.ones(_CACHED))
 
 
 def smooth(values: np.ndarray, half_life: float) -> np.ndarray:
@@ -23,8 +29,9 @@ def smooth(values: np.ndarray, half_life: float) -> np.ndarray:
     decay, known = 0.5 ** (1 / half_life), np.isfinite(values)
     first = int(known.argmax())
     if known[first:].all() and len(values) <= _CACHED:
-        means = np.full(len(values), np.nan)
-        means[first:] = recur(values[first:], decay) / _weights(decay, _CACHED)[: len(values) - first]
+        (band, weight), means = _system(decay), np.empty(len(values))
+        means[:first] = np.nan
+        np.divide(_solve(band, values[first:]), weight[: len(values) - first], out=means[first:])
         return means
     weight = recur(known.astype(float), decay)
     return recur(np.where(known, values, 0.0), decay) / np.where(weight > 1e-100, weight, np.nan)

@@ -16,7 +16,8 @@ class Member(Part):
     `validation` is the latest share of the training period that is held out. `history` is the number of bars that a
     symbol needs for its first forecast. `weight` is its share of a blend: one number, or values at horizons of 1, 5
     and 20 bars to interpolate between. `compact` keeps the features in half precision, which suits those of order 1
-    and halves the memory. `seed` is added to the run's, so that one run can repeat a fit.
+    and halves the memory; such a member must forecast from its windows alone. `seed` is added to the run's, so that one
+    run can repeat a fit.
     """
 
     model: Model

@@ -113,12 +113,18 @@ def lessons(target: Target, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray
     return np.where(bars.halted[:, None], np.nan, target.outcomes(bars, horizons))
 
 
-def compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs | Failure:
-    """One symbol's inputs, or why it has none. The market's columns are left for `pools` to fill."""
+def compute(
+    member: Member, bars: Bars, horizons: tuple[int, ...], since: np.datetime64 | None = None
+) -> Inputs | Failure:
+    """One symbol's inputs, or why it has none. The market's columns are left for `pools` to fill.
+
+    With `since`, they serve only to forecast from that date on, and not to fit.
+    """
     if len(bars) < needed(member, horizons):
         return Failure(bars.source, bars.symbol, too_short(bars, needed(member, horizons)))
     try:
-        return _compute(member, bars, horizons)
+        start = 0 if since is None else max(0, int(bars.times.searchsorted(since)) - member.window - 1)
+        return _compute(member, bars, horizons, start)
     except InputError as error:
         return Failure(bars.source, bars.symbol, str(error))
 
@@ -136,19 +142,21 @@ def onlooker(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs | 
         return None
 
 
-def _compute(member: Member, bars: Bars, horizons: tuple[int, ...]) -> Inputs:
+def _compute(member: Member, bars: Bars, horizons: tuple[int, ...], start: int = 0) -> Inputs:
+    """Rows before `start` are left at 0, and then there are no labels."""
     columns = {name: column for feature in member.features for name, column in feature.columns(bars, horizons).items()}
     columns |= {f"market {name}": np.zeros(len(bars)) for name in member.market if bars.interval is None}
-    table = np.array(list(columns.values()), dtype=np.float32)
+    table = np.array([column[start:] for column in columns.values()], dtype=np.float32)
     finite = np.isfinite(table)
     table[~finite] = 0
     complete = finite.all(axis=0)
-    trainable = (int(complete.argmax()) if complete.any() else len(bars)) + member.window - 1
+    trainable = start + (int(complete.argmax()) if complete.any() else len(bars)) + member.window - 1
     if trainable >= len(bars):
         raise InputError(too_short(bars, trainable + max(horizons) + 2))
-    scale = member.target.scale(bars, horizons)
-    labels = member.target.encode(lessons(member.target, bars, horizons), scale)
-    features, flags = table.T.astype(np.float16 if member.compact else np.float32, order="C"), censoring(bars, horizons)
+    features = np.zeros((len(bars), len(columns)), np.float16 if member.compact else np.float32)
+    features[start:] = table.T
+    scale, flags = member.target.scale(bars, horizons), censoring(bars, horizons)
+    labels = scale[:0] if start else member.target.encode(lessons(member.target, bars, horizons), scale)
     if member.compact:
         scale, labels = scale.astype(np.float32), labels.astype(np.float32)
     first = max(trainable, needed(member, horizons) - 1)

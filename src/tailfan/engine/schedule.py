@@ -46,6 +46,10 @@ class Fold:
     live: bool = False
     stage: Stage | None = field(default=None, repr=False)
 
+    def saved(self, member: Member, key: str) -> State | None:
+        """The fit that the saved stage has for a pool."""
+        return self.stage.fits[member, key][1] if self.stage and (member, key) in self.stage.fits else None
+
     def origins(self, panel: Sequence[Bars], calibrated: bool) -> dict[str, range]:
         """Each symbol's rows to forecast from. A fixed sample of symbols is plenty to feed a calibration."""
         dates = np.array([self.start, self.end], "datetime64[ns]")

@@ -14,7 +14,7 @@ from tailfan.core.model import State
 from tailfan.core.recipe import Member, Recipe, distinct_members
 from tailfan.engine import inputs
 from tailfan.engine.blend import blend
-from tailfan.engine.inputs import Inputs, Pool
+from tailfan.engine.inputs import POOLED, Inputs, Pool
 from tailfan.engine.jobs import Job, Outcome
 from tailfan.engine.limits import within_limits
 from tailfan.engine.schedule import Fold, Stage
@@ -88,7 +88,14 @@ class Walk:
 
     def _prepare(self, folds: Sequence[Fold]) -> dict[Member, list[Pool]]:
         members = distinct_members(self.recipes)
-        computed = [[inputs.compute(member, bars, self.horizons) for member in members] for bars in self.panel]
+        since = {
+            member: folds[0].start
+            for member in members
+            if member.compact and folds and all(fold.saved(member, POOLED) for fold in folds)
+        }
+        computed = [
+            [inputs.compute(one, bars, self.horizons, since.get(one)) for one in members] for bars in self.panel
+        ]
         fitted = {key: names for fold in folds if fold.stage for key, (names, _) in fold.stage.fits.items()}
         pools = {}
         for member, results in zip(members, zip(*computed, strict=True), strict=True):
@@ -109,15 +116,16 @@ class Walk:
         return [(job, pool) for pool in wanted if (job := Job.plan(pool, fold, origins, self.seed))]
 
     def _known(self, fold: Fold, job: Job, pool: Pool) -> State | None:
-        if fold.stage and (saved := fold.stage.fits.get((pool.member, pool.key))):
-            return saved[1]
+        if saved := fold.saved(pool.member, pool.key):
+            return saved
         return self.checkpoints.recall(job, pool) if self.checkpoints else None
 
     def _execute(self, folds: Sequence[Fold], plans: Sequence[Planned]) -> Iterator[Finished]:
         """Run the jobs, just enough folds ahead of the one in hand to keep the workers busy."""
         done, total = 0, sum(map(len, plans))
         remaining, running = deque(zip(folds, plans, strict=True)), deque[list]()
-        with self.workers.open([pool for plan in plans for _, pool in plan]) as submit:
+        unfitted = [pool for fold, plan in remaining for _, pool in plan if not fold.saved(pool.member, pool.key)]
+        with self.workers.open(unfitted) as submit:
             while remaining or running:
                 while remaining and (len(running) < 2 or self._idle(running)):
                     fold, plan = remaining.popleft()

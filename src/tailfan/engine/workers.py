@@ -34,7 +34,7 @@ class Workers(ABC):
 
     @abstractmethod
     def open(self, pools: Sequence[Pool]) -> AbstractContextManager[Submit]:
-        """Get ready for one job on each of `pools`. Leaving the context drops those that have not started."""
+        """Get ready to fit each of `pools` once. Leaving the context drops those that have not started."""
 
 
 class Threads(Workers):

@@ -1,6 +1,7 @@
 """Days that will be eventful: given ahead by the user, or inferred from a symbol's own rhythm."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -73,7 +74,7 @@ class Recurrence(Feature):
 
         def earlier(lags: tuple[int, ...]) -> np.ndarray:
             """The running total up to each day, averaged over lags that are all longer than any look ahead."""
-            return np.mean([total[_LONGEST - lag :][: len(by_day) + 60] for lag in lags], axis=0)
+            return reduce(np.add, (total[_LONGEST - lag :][: len(by_day) + 60] for lag in lags)) / len(lags)
 
         def over(running: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
             return running[last + 1] - running[np.maximum(first, 0)]

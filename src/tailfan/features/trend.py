@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+from scipy.ndimage import maximum_filter1d
 
 from tailfan.core.bars import Bars
 from tailfan.core.filters import lagged, smooth
 from tailfan.core.model import Feature
 from tailfan.features.volatility import activity
+
+
+def _below_high(values: np.ndarray, length: int) -> np.ndarray:
+    """How far each value lies under the highest of the last `length`."""
+    return maximum_filter1d(values, length, mode="nearest", origin=(length - 1) // 2) - values
 
 
 @dataclass(frozen=True)
@@ -33,12 +38,11 @@ class Trend(Feature):
             echo = 15 * edge * smooth(scaled * lagged(edge), 400)
             columns |= {"close in range": edge, "closes in range": 2.5 * smooth(edge, 3), "edge echo": echo}
         logs = np.log(bars.close / bars.close[0])
-        month, year = (pd.Series(logs).rolling(length, min_periods=1) for length in (20, 250))
-        below, above = (month.max().to_numpy() - logs) / moves.level, (logs - month.min().to_numpy()) / moves.level
+        below, above = _below_high(logs, 20) / moves.level, _below_high(-logs, 20) / moves.level
         columns |= {
             "below month's high": np.log1p(below) - 1,
             "above month's low": np.log1p(above) - 1,
             "month's range": 3 * np.log((below + above) / 8 + 0.2),
-            "below year's high": np.log1p((year.max().to_numpy() - logs) / (5 * moves.usual)) - 1,
+            "below year's high": np.log1p(_below_high(logs, 250) / (5 * moves.usual)) - 1,
         }
         return {name: column.clip(-5, 5) for name, column in columns.items()}

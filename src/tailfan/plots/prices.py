@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tailfan.core.bars import Bars
-from tailfan.plots.style import COLOURS, Spec, band, chart, line, titled, values
+from tailfan.plots.style import COLOURS, Rows, Spec, band, chart, line, titled, values
 
 _BANDS = (
     ("q0.025", "q0.975", "95% range", 0.14),
@@ -47,7 +47,7 @@ def history(bars: Bars, points: int = 5000) -> Spec:
     return chart(f"{bars.symbol}: adjusted close", [trace], y=_price_axis(bars))
 
 
-def fan(bars: Bars, rows: pd.DataFrame) -> Spec:
+def fan(bars: Bars, rows: Rows) -> Spec:
     """Recent closes, and one model's ranges from the last of them."""
     shown = max(60, 3 * int(rows["horizon"].max()))
     times = np.concatenate([bars.times[-1:], values(rows["target"])])
@@ -59,7 +59,7 @@ def fan(bars: Bars, rows: pd.DataFrame) -> Spec:
     traces.append(line(times, path("q0.5"), "median", 0, mode="lines+markers"))
     traces.append(line(bars.times[-shown:], _closes(bars)[-shown:], "close"))
     axes = _time_axis(bars, np.concatenate([bars.times[-shown:], times])), _price_axis(bars)
-    return chart(f"{bars.symbol}: {rows['model'].iloc[0]} forecast", traces, *axes)
+    return chart(f"{bars.symbol}: {values(rows['model'])[0]} forecast", traces, *axes)
 
 
 def past_fans(bars: Bars, rows: pd.DataFrame, most: int) -> Spec:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 Spec = dict[str, Any]
+Rows = pd.DataFrame | dict[str, np.ndarray]  # Arrays are much quicker to cut into hundreds of small parts.
 
 # Okabe and Ito's colours stay apart for colour-blind readers, and the dashes stay apart in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")

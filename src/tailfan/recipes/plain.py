@@ -38,7 +38,7 @@ def from_plain(value: Any) -> Any:
 
 
 def _kind(name: str) -> type[Part]:
-    for model in catalogue.NAMES:
+    for model in ("ensemble", *catalogue.NAMES):
         if name in Part.kinds:
             break
         catalogue.named(model)

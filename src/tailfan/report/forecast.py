@@ -5,6 +5,7 @@ import pandas as pd
 from tailfan.engine.run import Run
 from tailfan.metrics.summary import overall
 from tailfan.plots import prices
+from tailfan.plots.style import Rows, values
 from tailfan.report import backtest, common
 from tailfan.report.page import Page, Section, charted_symbols, points
 from tailfan.report.text import Columns, count, display, price, stamp
@@ -38,9 +39,9 @@ def forecast_table(rows: pd.DataFrame, labels: tuple[str, ...] = ()) -> pd.DataF
     )
 
 
-def heading(rows: pd.DataFrame, unit: str | None) -> str:
+def heading(rows: Rows, unit: str | None) -> str:
     """The symbol, last close and model of one symbol's rows."""
-    first = rows.iloc[0]
+    first = {name: values(rows[name])[0] for name in ("symbol", "last", "origin", "model")}
     close = " ".join(filter(None, (price(first["last"]), unit)))
     return f"{first['symbol']} closed at {close} on {stamp(first['origin'])} ({first['model']} forecast)"
 

@@ -10,6 +10,7 @@ from tailfan.exposure.measures import CUT_OFF, label
 from tailfan.exposure.portfolio import SCENARIOS
 from tailfan.plots import prices
 from tailfan.plots import risk as charts
+from tailfan.plots.style import values
 from tailfan.report import breaches, common, forecast
 from tailfan.report.page import CHARTED, Page, Section
 from tailfan.report.text import Columns, count, display, stamp
@@ -148,8 +149,10 @@ def _replay(found: Assessment) -> Section:
 
 def _symbols(run: Run) -> dict[str, list[Section]]:
     panel, symbols = {bars.symbol: bars for bars in run.panel[:CHARTED]}, {}
-    for symbol, rows in run.table.groupby("symbol", sort=False):
+    columns = {name: values(column) for name, column in run.table.items()}
+    for symbol, positions in run.table.groupby("symbol").indices.items():
         if bars := panel.get(symbol):
+            rows = {name: column[positions] for name, column in columns.items()}
             symbols[symbol] = [Section(forecast.heading(rows, bars.unit), charts=[prices.fan(bars, rows)])]
     return symbols
 
