@@ -123,7 +123,8 @@ def compute(
     if len(bars) < needed(member, horizons):
         return Failure(bars.source, bars.symbol, too_short(bars, needed(member, horizons)))
     try:
-        start = 0 if since is None else max(0, int(bars.times.searchsorted(since)) - member.window - 1)
+        # The row before is kept for the market's average. A longer window would need other symbols' rows too.
+        start = 0 if since is None or member.window > 1 else max(0, int(bars.times.searchsorted(since)) - 2)
         return _compute(member, bars, horizons, start)
     except InputError as error:
         return Failure(bars.source, bars.symbol, str(error))
