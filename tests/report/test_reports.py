@@ -90,10 +90,9 @@ def test_a_report_draws_its_charts_on_a_phone_and_keeps_symbols_as_text(browser,
         text = page.inner_text("body")
         assert SYMBOLS[0] in text and "Settings and versions" in text
         assert page.locator("img").count() == 0
-        if name != "trade":
-            page.select_option("#picker", label=SYMBOLS[1])
-            drawn(page)
-            assert page.locator(".symbol:visible figcaption").first.inner_text().startswith(f"{SYMBOLS[1]}: ")
+        page.select_option("#picker", label=SYMBOLS[1])
+        drawn(page)
+        assert page.locator(".symbol:visible figcaption").first.inner_text().startswith(f"{SYMBOLS[1]}: ")
 
 
 def test_a_fan_shows_the_forecast_zooms_and_fits_the_paper(browser, made):

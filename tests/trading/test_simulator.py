@@ -55,6 +55,12 @@ def test_matches_a_ledger_worked_out_by_arithmetic():
     assert book["short"] == pytest.approx([0, 0, short * 99, 0])
 
 
+def test_each_symbol_is_given_its_own_profit():
+    rising, falling = share([100, 104, 110], open=[100, 102, 105]), share([50, 48, 45], open=[50, 49, 47])
+    book = run([rising, falling], [[0.5, -0.5], [NAN, NAN], [NAN, NAN]], buy_tax=0.01, borrow=0.036525)
+    assert book["profit"] == pytest.approx(np.array([[0, 0], [5 * 2 - 5.1, 10 * 1], [5 * 6, 10 * 3 - 480 * 0.0003]]))
+
+
 def test_borrowed_cash_pays_the_fee():
     book = run([share([100, 100, 100])], [2, NAN, NAN], borrow=0.036525)
     assert book["equity"] == pytest.approx([1000, 1000, 1000 - 1000 * 0.0003])

@@ -43,6 +43,15 @@ def test_the_command_writes_what_the_function_returns(made, tmp_path, capsys):
     assert len(traded.plot().data) == 4
 
 
+def test_the_symbols_profits_add_up_to_the_account(made):
+    traded = tailfan.trade(made[0], capital=1e8, leverage=0.5, threshold=0.5, interest="3%", buy_tax_bps=25)
+    accounts = traded.to_frame().groupby("strategy")
+    gains = accounts["equity"].last() - 1e8 - accounts["interest"].sum()
+    profits = traded.symbols.groupby("strategy")["profit"].sum()
+    assert profits.drop("buy-and-hold").to_dict() == pytest.approx(gains.drop("buy-and-hold").to_dict(), abs=10)
+    assert list(traded.page().symbols) == ["AAA", "BBB", "CCC"]
+
+
 def test_later_prices_change_nothing_earlier():
     frame, cut = uneven(), pd.Timestamp("2019-02-11")
     changed = frame.copy()

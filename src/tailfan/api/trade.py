@@ -20,6 +20,7 @@ from tailfan.report.page import Page, render
 from tailfan.report.text import count, stamp
 from tailfan.storage.folder import check_folder, write_folder
 from tailfan.trading import performance, rules
+from tailfan.trading.attribution import Attribution
 from tailfan.trading.market import Market, align
 from tailfan.trading.rules import HOLD, RULES, Sizing
 from tailfan.trading.simulator import Costs, simulate
@@ -27,7 +28,7 @@ from tailfan.trading.simulator import Costs, simulate
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-FILES = ("equity.csv", "performance.csv", "report.html")
+FILES = ("equity.csv", "performance.csv", "symbols.csv", "report.html")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +37,7 @@ class TradeResult(Result):
 
     accounts: pd.DataFrame
     performance: pd.DataFrame
+    attribution: Attribution
     scope: Sequence[str]
     notes: Sequence[str]
     settings: Mapping[str, object]
@@ -43,6 +45,11 @@ class TradeResult(Result):
     @property
     def failures(self) -> Sequence[Failure]:
         return ()
+
+    @property
+    def symbols(self) -> pd.DataFrame:
+        """Each strategy's profit on each symbol."""
+        return self.attribution.totals()
 
     def to_frame(self) -> pd.DataFrame:
         """The equity table: a row per strategy and bar."""
@@ -57,9 +64,8 @@ class TradeResult(Result):
         return [*self.scope, view.results_table(self.performance), view.GUIDE, "", *verdict]
 
     def page(self) -> Page:
-        return view.page(
-            [*self.scope, *(f"Note: {one}." for one in self.notes)], self.performance, self.accounts, self.settings
-        )
+        scope = [*self.scope, *(f"Note: {one}." for one in self.notes)]
+        return view.page(scope, self.performance, self.accounts, self.attribution, self.settings)
 
 
 def trade(
@@ -129,17 +135,22 @@ def trade(
         log.warning("%s", note)
     dates = pd.DatetimeIndex(market.times)
     dates = dates.tz_localize(chosen.zone, ambiguous=np.ones(len(dates), bool)) if chosen.zone else dates
-    accounts, figures = _accounts(market, dates, names, sizing, costs, start)
+    wanted = [*(rules.weights(name, market, sizing, costs.interest) for name in names), rules.buy_and_hold(market)]
+    books, strategies = simulate(market, np.stack(wanted), costs, start), [*names, HOLD]
+    symbols = [share.symbol for share in chosen.shares]
+    attribution = Attribution(strategies, dates, symbols, start, books.pop("profit"))
+    accounts, figures = _accounts(market, dates, strategies, books, costs)
     opens = "close" if all(np.isnan(share.open[0]) for share in chosen.shares) else "open"
     scope = (
-        f"Trading {some([share.symbol for share in chosen.shares])} at each next {opens}, from "
+        f"Trading {some(symbols)} at each next {opens}, from "
         f"{stamp(dates[0])} to {stamp(dates[-1])}, on {chosen.model}'s forecasts {count(chosen.horizon, 'bar')} ahead."
     )
     settings = {"run": chosen.source, "model": chosen.model, "horizon": chosen.horizon, "capital": capital}
     settings |= asdict(sizing) | asdict(costs) | {"limit": bound}
-    result = TradeResult(accounts, figures, [scope, view.terms(costs)], notes, settings)
+    result = TradeResult(accounts, figures, attribution, [scope, view.terms(costs)], notes, settings)
     if folder:
-        write_folder(folder, dict(zip(FILES, (accounts, figures, render(result.page())), strict=True)))
+        contents = accounts, figures, result.symbols, render(result.page())
+        write_folder(folder, dict(zip(FILES, contents, strict=True)))
     return result
 
 
@@ -163,14 +174,12 @@ def _number(value: Any, option: str, low: float, high: float, percent: bool = Fa
 
 
 def _accounts(
-    market: Market, dates: pd.Index, names: Sequence[str], sizing: Sizing, costs: Costs, capital: float
+    market: Market, dates: pd.Index, strategies: Sequence[str], books: Mapping[str, np.ndarray], costs: Costs
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The equity table and the performance table."""
-    wanted = [*(rules.weights(name, market, sizing, costs.interest) for name in names), rules.buy_and_hold(market)]
-    books = simulate(market, np.stack(wanted), costs, capital)
     passive = performance.passive_returns(market, books["equity"][-1], costs.interest)
     frames, figures = [], []
-    for place, name in enumerate([*names, HOLD]):
+    for place, name in enumerate(strategies):
         book = {column: values[place] for column, values in books.items()}
         shown = {"date": dates, "strategy": name, "equity": book["equity"]}
         shown["drawdown"] = performance.drawdown(book["equity"])

@@ -1,19 +1,24 @@
-"""Charts of trading accounts. Each takes rows of the equity table."""
+"""Charts of trading accounts. `accounts` are rows of the equity table."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import pandas as pd
 
-from tailfan.plots.style import Spec, chart, line
+from tailfan.plots.style import Spec, chart, line, values
 from tailfan.trading.rules import RULES
 
 _MOST = 3000  # Points on a line.
 
 
-def _lines(accounts: pd.DataFrame, values: pd.Series) -> list[Spec]:
-    traces = []
-    for name, rows in accounts.groupby("strategy", sort=False):
-        shown = rows.iloc[:: -(1 + len(rows) // _MOST)].iloc[::-1]
-        traces.append(line(shown["date"], values[shown.index], name, RULES.index(name) if name in RULES else None))
-    return traces
+def _line(name: str, dates: pd.Index | pd.Series, figures: np.ndarray | pd.Series, most: int = _MOST) -> Spec:
+    """A strategy's line, thinned backwards from its last point."""
+    kept = np.arange(len(dates) - 1, -1, -(1 + len(dates) // most))[::-1]
+    return line(values(dates)[kept], values(figures)[kept], name, RULES.index(name) if name in RULES else None)
+
+
+def _lines(accounts: pd.DataFrame, figures: pd.Series) -> list[Spec]:
+    return [_line(name, rows["date"], figures[rows.index]) for name, rows in accounts.groupby("strategy", sort=False)]
 
 
 def equity(accounts: pd.DataFrame) -> Spec:
@@ -29,3 +34,8 @@ def drawdown(accounts: pd.DataFrame) -> Spec:
 def exposure(accounts: pd.DataFrame) -> Spec:
     net = (accounts["long"] - accounts["short"]) / accounts["equity"]
     return chart("Long less short, as a part of equity", _lines(accounts, net), y={"tickformat": ".0%"})
+
+
+def contribution(symbol: str, dates: pd.Index, paths: Mapping[str, np.ndarray], most: int) -> Spec:
+    lines = [_line(name, dates, path, most) for name, path in paths.items()]
+    return chart(f"{symbol}: profit so far, as a part of the starting capital", lines, y={"tickformat": ".2~%"})

@@ -1,6 +1,6 @@
 """Sections that several reports share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 
 import pandas as pd
 
@@ -53,7 +53,7 @@ def appendix(run: Run) -> list[Section]:
     return [*problems(run.failures, run.notes), data_section(run.panel), settings_section(run.settings)]
 
 
-def uncharted(panel: Sequence[Bars], charted: int = CHARTED) -> list[str]:
+def uncharted(panel: Sized, charted: int = CHARTED) -> list[str]:
     """A line for the top of a page, where it has too many symbols to chart."""
     return [f"The first {charted:,} symbols have charts, and the tables have all."] if len(panel) > charted else []
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from tailfan.plots import trade as charts
 from tailfan.report import common
-from tailfan.report.page import Page, Section
+from tailfan.report.page import CHARTED, Page, Section, points
 from tailfan.report.text import Columns, count, display, p_value, stamp
+from tailfan.trading.attribution import Attribution
 from tailfan.trading.performance import CHARGES, FEWEST_DAYS, LEVEL
 from tailfan.trading.rules import HOLD, RULES
 from tailfan.trading.simulator import Costs
@@ -21,6 +22,10 @@ EDGE = (
     "Alpha is the yearly return that holding the same shares does not explain. An edge is a gain over cash with an "
     f"alpha whose p-value is under {LEVEL}, after allowing for there being {len(RULES)} rules. It does not allow for "
     "other models, horizons or settings that you have tried."
+)
+BY_SYMBOL = (
+    "Each symbol's profit over the whole period, as a part of the starting capital, after the costs of trading and "
+    "borrowing it. With the interest on cash, these add up to the total return."
 )
 _NAME: Columns = {"strategy": ("strategy", "{}")}
 
@@ -107,8 +112,23 @@ def verdict(performance: pd.DataFrame, accounts: pd.DataFrame) -> list[str]:
     return [answer, *(f"{row['strategy']}: {_finding(row, accounts)}." for row in rules.to_dict("records"))]
 
 
+def _by_symbol(attribution: Attribution) -> tuple[Section, dict[str, list[Section]]]:
+    """The overview, and each symbol's own section."""
+    totals = attribution.totals().pivot(index="symbol", columns="strategy", values="contribution").reset_index()
+    columns: Columns = {"symbol": ("symbol", "{}")} | {name: (name, "{:+,.2%}") for name in attribution.strategies}
+    most, own = points(len(attribution.symbols)), {}
+    for place, symbol in enumerate(attribution.symbols[:CHARTED]):
+        chart = charts.contribution(symbol, attribution.dates, attribution.running(place), most)
+        own[symbol] = [Section(f"Trading {symbol}", charts=[chart])]
+    return Section("Profit by symbol", BY_SYMBOL, [display(totals, columns)]), own
+
+
 def page(
-    scope: Sequence[str], performance: pd.DataFrame, accounts: pd.DataFrame, settings: Mapping[str, object]
+    scope: Sequence[str],
+    performance: pd.DataFrame,
+    accounts: pd.DataFrame,
+    attribution: Attribution,
+    settings: Mapping[str, object],
 ) -> Page:
     sections = [
         Section("Results", GUIDE, [results_table(performance)], [charts.equity(accounts)]),
@@ -116,5 +136,9 @@ def page(
         Section("Is there an edge?", EDGE, [_edge_table(performance)]),
         Section("Costs", "Paid each year, as a part of equity. Interest is earned.", [_costs_table(performance)]),
     ]
-    answer = [*verdict(performance, accounts), *scope]
-    return Page("Trading on the forecasts", answer, sections, appendix=[common.settings_section(settings)])
+    symbols: dict[str, list[Section]] = {}
+    if len(attribution.symbols) > 1:
+        overview, symbols = _by_symbol(attribution)
+        sections.append(overview)
+    answer = [*verdict(performance, accounts), *scope, *common.uncharted(attribution.symbols)]
+    return Page("Trading on the forecasts", answer, sections, symbols, [common.settings_section(settings)])

@@ -46,13 +46,15 @@ def simulate(market: Market, wanted: np.ndarray, costs: Costs, capital: float) -
     A weight becomes a number of shares at its step's close, and is filled at the next step's `fill`. An order that
     cannot be filled is sized again at each close until it is, or until a weight that is not NaN replaces it. A dormant
     position counts as cash at its last price, and takes the whole move if the symbol trades again. An account whose
-    equity is gone at a fill or a close is ruined, and stays at 0.
+    equity is gone at a fill or a close is ruined, and stays at 0. `profit` has a last axis of symbols: what each
+    gained in the step, less the costs of trading and of borrowing it.
     """
     accounts, steps, symbols = wanted.shape
     book = {name: np.zeros((steps, accounts)) for name in ("equity", "long", "short", *FLOWS, "blocked")}
     shares, pending = np.zeros((accounts, symbols)), np.full((accounts, symbols), np.nan)
     earned, fee = growth(market.times, costs.interest), costs.borrow * (np.diff(market.times) / YEAR)
     buying, selling = (sum(costs.itemised(side, 1 - side).values()) for side in (np.ones(1), np.zeros(1)))
+    profit = np.zeros(wanted.shape, np.float32)
     cash = book["equity"][0] = np.full(accounts, float(capital))
     for step in range(1, steps):
         equity, long, short = (book[name][step - 1] for name in ("equity", "long", "short"))
@@ -70,8 +72,11 @@ def simulate(market: Market, wanted: np.ndarray, costs: Costs, capital: float) -
         value = np.abs(traded) * fill
         net, total = traded @ fill, value.sum(axis=1)
         bought, sold = (total + net) / 2, (total - net) / 2
-        impact = costs.impact * (value * np.sqrt(value)) @ market.thinness[step]
-        cash = cash - net - buying * bought - selling * sold - impact
+        impact = costs.impact * value * np.sqrt(value) * market.thinness[step]
+        paid = impact + value * np.where(traded > 0, buying, selling)
+        cash = cash - net - paid.sum(axis=1)
+        lent = np.maximum(-shares, 0) * (close[step - 1] * market.listed[step - 1] * fee[step - 1])
+        profit[:, step] = shares * (close[step] - close[step - 1]) + traded * (close[step] - fill) - paid - lent
         shares += traded
 
         equity = cash + shares @ close[step]
@@ -81,9 +86,8 @@ def simulate(market: Market, wanted: np.ndarray, costs: Costs, capital: float) -
         held = close[step] * market.listed[step]
         blocked = ((np.abs(order) > 0) & ~filled & (can_buy != can_sell)).sum(axis=1)
         figures = equity, np.maximum(shares, 0) @ held, np.maximum(-shares, 0) @ held
-        for column, figure in zip(
-            book.values(), (*figures, bought, sold, impact, borrowing, interest, blocked), strict=True
-        ):
+        flows = bought, sold, impact.sum(axis=1), borrowing, interest, blocked
+        for column, figure in zip(book.values(), (*figures, *flows), strict=True):
             column[step] = figure
     made = {name: column.T for name, column in book.items()}
-    return made | costs.itemised(made["bought"], made["sold"])
+    return made | costs.itemised(made["bought"], made["sold"]) | {"profit": profit}
