@@ -10,9 +10,18 @@ from tailfan.core.model import Feature
 from tailfan.features.volatility import activity
 
 
+def _holiday(day: np.ndarray, following: np.ndarray) -> np.ndarray:
+    """Whether a break other than a weekend parts two bars, less how often it has: on weekly bars it always does."""
+    closed = ((following - day != 1) & (following - day != 3)).astype(float)
+    return closed - smooth(closed, 250)
+
+
 @dataclass(frozen=True)
 class Timing(Feature):
-    """The days until the next bar and the time of week, month and year; for intraday bars, the time of day."""
+    """The days until the next bar, holidays and the time of week, month and year; for intraday bars, the time of day.
+
+    Prices tend to rise on either side of a holiday, and the last move before a break tends to go on after it.
+    """
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
         moves = activity(bars)
@@ -48,6 +57,7 @@ class Timing(Feature):
         days, weekday = bars.days, (moves.day + 3) % 7
         months = days.astype("datetime64[M]")
         date = (days - months).astype(int) + 1
+        second = bars.calendar.shift(bars.times, 2).astype("datetime64[D]").astype(int)
         return {
             "days to next bar": np.log(gap.clip(1, 10)),
             "days from last bar": np.log(np.diff(moves.day, prepend=moves.day[0]).clip(1, 10)),
@@ -55,4 +65,7 @@ class Timing(Feature):
             "midweek": 1.5 * ((weekday == 2) | (weekday == 3)),
             "turn of the month": 2.0 * ((date >= 25) | (date == 1)),
             "year end": 2.0 * ((months.astype(int) % 12 == 11) & (date >= 20)),
+            "after a holiday": 4 * _holiday(moves.day, moves.next_day),
+            "before a holiday": 4 * _holiday(moves.next_day, second),
+            "return before a break": 2 * (gap > 1) * moves.scaled(bars.returns).clip(-2.5, 2.5),
         }

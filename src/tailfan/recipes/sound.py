@@ -23,6 +23,9 @@ LEANINGS = (
     ("closes in range", -0.4, -0.3),
     ("edge echo", 0.2, 0.05),
     ("turn of the month", 0.2, 0.3),
+    ("after a holiday", 0.1, 0.0),
+    ("before a holiday", 0.1, 0.0),
+    ("return before a break", 0.1, 0.0),
 )
 
 

@@ -18,6 +18,7 @@ from tailfan.models.neural import johnson, variational
 from tailfan.models.neural.variational import Array, Layer
 
 _CHUNK = 1024
+_FEW_ROWS = 12_800
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,9 @@ class Architecture:
 
 @dataclass(frozen=True)
 class BayesianNetwork(Network):
-    """A mean-field Gaussian posterior over the weights, fitted by `steps` Adam steps of `batch` rows.
+    """A mean-field Gaussian posterior over the weights, fitted by Adam steps of `batch` rows.
 
+    A short history takes `steps` of them, and a panel more in proportion to its rows, up to four times as many.
     `linear_sd`, `hidden_sd` and `output_sd` are the prior's scales: of the linear layer, of the hidden layers (over
     He's) and of the last layer. Its tails are heavy, so that an input which matters is free and one of noise is
     shut off. `leanings` moves its centre: each is an input's name with its effect on the median 1 and 5 bars ahead,
@@ -99,7 +101,7 @@ class BayesianNetwork(Network):
         centre, scale = self._prior(train.windows)
         mean = rng.standard_normal(len(scale), np.float32)
         mean[: math.prod(network.shapes[0])] = mean[-math.prod(network.shapes[-1]) :] = 0
-        steps = -(-self.steps // STRIDE) * STRIDE
+        steps = math.ceil(self.steps * np.clip(len(train) / _FEW_ROWS, 1, 4) / STRIDE) * STRIDE
         rows = rng.choice(len(train), min(len(train), steps * self.batch), replace=False)
         labels = train.labels[rows].astype(np.float32)
         columns = train.windows.pick(rows), np.nan_to_num(labels), np.isfinite(labels).astype(np.float32)
