@@ -20,7 +20,8 @@ def _below_high(values: np.ndarray, length: int) -> np.ndarray:
 class Trend(Feature):
     """Recent returns in expected deviations. Falls raise volatility, and a close at the bar's edge tends to come back.
 
-    An "echo" is a move times the symbol's own past tendency to repeat or reverse such moves.
+    An "echo" is a move times the symbol's own past tendency to repeat or reverse such moves. Moves come back more
+    under stress, when volatility is above its usual level, and in a flare, when it is above that of the last months.
     """
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
@@ -30,6 +31,10 @@ class Trend(Feature):
         persistence = 12 * smooth(scaled * before, 400)
         columns = {"return": scaled, "return before": before, "persistence": persistence, "echo": persistence * scaled}
         columns |= {f"trend {life}": 1.7 * life**0.5 * smooth(scaled, life) for life in (3, 15, 100)}
+        columns["trend under stress"] = 2.5 * np.log(moves.level / moves.usual).clip(-1, 1) * columns["trend 3"]
+        columns["run"] = 0.6 * np.convolve((10 * scaled).clip(-1, 1), np.ones(3))[: len(bars)]
+        flare = np.log(smooth(moves.path, 3) / (smooth(moves.path, 100) + 0.01 * moves.usual) + 0.01).clip(-1, 1)
+        columns["trend in a flare"] = flare * (2 * scaled + columns["trend 3"] + columns["run"])
         if bars.open is not None:
             gap = moves.scaled(np.log(bars.open / lagged(bars.close))).clip(-2, 2)
             columns |= {"gap": 2 * gap, "gaps": 8 * smooth(gap, 10)}
@@ -37,6 +42,7 @@ class Trend(Feature):
             edge = moves.scaled(np.log(bars.close**2 / (bars.high * bars.low))).clip(-3, 3)
             echo = 15 * edge * smooth(scaled * lagged(edge), 400)
             columns |= {"close in range": edge, "closes in range": 2.5 * smooth(edge, 3), "edge echo": echo}
+            columns["usual close in range"] = 6 * smooth(edge, 20)
         logs = np.log(bars.close / bars.close[0])
         below, above = _below_high(logs, 20) / moves.level, _below_high(-logs, 20) / moves.level
         columns |= {
