@@ -56,6 +56,26 @@ KINDS = {
     "split dates": f"Year,Month,Day,Open,High,Low,Close,Volume\n2024,1,15,{A},1200000\n2024,1,16,{B},3400\n",
     "titles": "ABC Ltd\nSymbol,ABC\nDate,2024-02-01\n\nDate,Open,High,Low,Close,Volume\n,ZAR,ZAR,ZAR,ZAR,\n" + PLAIN,
     "bloomberg": "Security,ABC SJ Equity\nPeriod,D\n\nDates,PX_OPEN,PX_HIGH,PX_LOW,PX_LAST,PX_VOLUME\n" + PLAIN,
+    "longer names": "Fecha de cotización,Precio de apertura,Precio máximo,Precio mínimo,Precio de cierre,"
+    "Volumen negociado\n" + PLAIN,
+    "french names": "Date,Cours d'ouverture,Cours le plus haut,Cours le plus bas,Cours de clôture,Nombre de titres\n"
+    + PLAIN,
+    "polish names": "Data,Kurs otwarcia,Kurs max,Kurs min,Kurs zamknięcia,Wolumen\n" + PLAIN,
+    "nse index": "Index Date,Open Index Value,High Index Value,Low Index Value,Closing Index Value,Volume\n" + PLAIN,
+    "nse codes": "CH_TIMESTAMP,CH_OPENING_PRICE,CH_TRADE_HIGH_PRICE,CH_TRADE_LOW_PRICE,CH_CLOSING_PRICE,"
+    "CH_TOT_TRADED_QTY,CH_LAST_TRADED_PRICE\n" + PLAIN.replace("\n", ",9\n"),
+    "two languages": "日期Date,开盘Open,最高High,最低Low,收盘价(元)_Clpr,成交量(股)Volume\n" + PLAIN,
+    "crsp": "date,OPENPRC,ASKHI,BIDLO,PRC,VOL\n" + PLAIN,
+    "refinitiv fields": "Date,OPEN_PRC,HIGH_1,LOW_1,TRDPRC_1,ACVOL_UNS\n" + PLAIN,
+    "adjusted only": "Date,Adj. Open,Adj. High,Adj. Low,Adj. Close,Adj. Volume\n" + PLAIN,
+    "volume in money": "Data,Abertura,Máximo,Mínimo,Fechamento,Quantidade,Volume\n" + PLAIN.replace("\n", ",9\n"),
+    "turkish": '"Tarih","Şimdi","Aç\u0131l\u0131ş","Yüksek","Düşük","Hac.","Fark %"\n' + EUROPEAN,
+    "header with tabs": "600000 日线\n  日期\t 开盘\t 最高\t 最低\t 收盘\t 成交量\n" + PLAIN,
+    "numbered columns": f",0,1,2,3,4,5\n0,1705276800000,{A},1200000\n1,1705363200000,{B},3400\n",
+    "unnamed last column": f"Date,Open,High,Low,Close,Volume\n{PLAIN}".replace("00\n", "00,5\n").replace(",", ";"),
+    "unnamed clock": f"Date,Open,High,Low,Close,Volume\n2024.01.15,00:00,{A},1200000\n2024.01.16,00:00,{B},3400\n",
+    "time of download": "date,open,high,low,close,volume,time\n" + PLAIN.replace("\n", ",2024-03-01 10:11:12\n"),
+    "volume in words": f"Date,Open,High,Low,Close,Volume\n2024-01-15,{A},1.2 Million\n2024-01-16,{B},3400 Stk.\n",
     "nse series": "SYMBOL,SERIES,TIMESTAMP,OPEN,HIGH,LOW,CLOSE,LAST,TOTTRDQTY,\nABC,N1,15-JAN-2024,9,9,9,9,9,9,\n"
     f"ABC,EQ,15-JAN-2024,{A},1,1200000,\nABC,EQ,16-JAN-2024,{B},1,3400,\n",
 }
@@ -75,7 +95,14 @@ def test_each_kind_gives_the_same_bars(read, kind):
 
 @pytest.mark.parametrize(
     ("kind", "encoding"),
-    [("german", "cp1252"), ("spanish", "cp1252"), ("chinese", "gbk"), ("french", "utf-16"), ("wsj", "utf-16-le")],
+    [
+        ("polish names", "cp1250"),
+        ("german", "cp1252"),
+        ("spanish", "cp1252"),
+        ("chinese", "gbk"),
+        ("french", "utf-16"),
+        ("wsj", "utf-16-le"),
+    ],
 )
 def test_encodings(read, kind, encoding):
     assert read(KINDS[kind].encode(encoding))["ABC"].columns["open"].tolist() == BARS["open"]
@@ -95,6 +122,14 @@ PANELS = {
     "side by side": "NA,,,000001,\nDate,PX_LAST,,Date,PX_LAST\n"
     "2024-01-15,1,,2024-01-16,7\n2024-01-16,3,,2024-01-15,5\n",
     "long": "unique_id,ds,y\nNA,2024-01-16,3\n000001,2024-01-15,5\nNA,2024-01-15,1\n000001,2024-01-16,7\n",
+    "pasted pairs": "Date,NA,,Date,000001\n2024-01-15,1,,2024-01-16,7\n2024-01-16,3,,2024-01-15,5\n",
+    "symbols over dates": "NA,,000001,\n2024-01-15,1,2024-01-16,7\n2024-01-16,3,2024-01-15,5\n",
+    "described fields": ",NA,,000001,\n,Last Price,Open Price,Last Price,Open Price\n"
+    "Dates,PX_LAST,PX_OPEN,PX_LAST,PX_OPEN\n2024-01-15,1,2,5,6\n2024-01-16,3,4,7,8\n",
+    "by ticker saved again": "Ticker,NA,NA.1,000001,000001.1\nPrice,Close,Open,Close,Open\nDate,,,,\n"
+    "2024-01-15,1,2,5,6\n2024-01-16,3,4,7,8\n",
+    "by ticker with more columns": "Ticker,Date,NA,NA,NA,000001,000001,000001,Remarks\n"
+    "Price,,Close,Open,Low,Close,Open,Low,seen\n0,45306,1,2,1,5,6,5,yes\n1,45307,3,4,3,7,8,7,yes\n",
     "symbol once": "symbol,date,close\nNA,2024-01-15,1\n,2024-01-16,3\n000001,2024-01-15,5\n,2024-01-16,7\n",
 }
 
@@ -145,6 +180,7 @@ def closes_on(dates):
         ("30.12.99 31.12.99 03.01.00", "1999-12-30", "2000-01-03"),
         ("2024-11-01 2024-12-01 15/01/2024 16/01/2024", "2024-01-11", "2024-01-16"),
         ("Jan-24 févr.-24", "2024-01-01", "2024-02-01"),
+        ("113/01/15 113/01/16", "2024-01-15", "2024-01-16"),
         ("2023Q4 2024Q1", "2023-10-01", "2024-01-01"),
     ],
 )

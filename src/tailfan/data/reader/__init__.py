@@ -1,7 +1,8 @@
 """From a file, a folder, a frame or a download to raw tables, one a symbol.
 
-`files` unpacks; `text`, `workbook` and `frames` make a sheet of cells under the header that `header` finds; `layout`
-says which column is which, from the tables in `names`; `numbers` and `stamps` parse; `tables` puts it together.
+`files` unpacks; `text`, `workbook` and `frames` make a sheet of cells under the header that `header` finds; `melted`
+gives each field a column; `dating` and `layout` say which column is which, from the tables in `names`; `numbers` and
+`stamps` parse; `tables` puts it together.
 """
 
 from tailfan.data.reader.plain import read_table

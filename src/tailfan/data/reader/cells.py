@@ -20,7 +20,7 @@ class Sheet:
 
     `names` is empty text where a column has no name, and `owners` gives each column's symbol where the header does.
     `first` is the line of the first row. `decimal` is the mark that this kind of file usually has, and `proved` the
-    mark that its typed columns were written with.
+    mark that its typed columns were written with. `places` gives each row's distance from `first`, if rows were merged.
     """
 
     names: list[str]
@@ -30,6 +30,25 @@ class Sheet:
     decimal: str | None = "."
     findings: tuple[Finding, ...] = ()
     proved: str | None = None
+    places: np.ndarray | None = None
+
+    def line(self, row: int) -> int:
+        """Where a row is in the file."""
+        return self.first + int(row if self.places is None else self.places[row])
+
+    def texts(self, index: int) -> list[str]:
+        """Some filled cells from all along a column."""
+        return tidy(sample(self.columns[index], 40).cast(pa.string())).drop_null().to_pylist()
+
+    def listed(self, indices: list[int]) -> str:
+        """Columns as a message names them."""
+        names = [quoted(self.names[index]) if self.names[index] else f"column {index + 1}" for index in indices[:8]]
+        return ", ".join(names) + ", ..." * (len(indices) > 8)
+
+    def count(self, indices: list[int]) -> int:
+        """How many different rows some columns hold."""
+        keys = list(map(str, range(len(indices))))
+        return len(pa.table([self.columns[index] for index in indices], keys).group_by(keys).aggregate([]))
 
 
 def is_text(column: Column) -> bool:

@@ -24,17 +24,25 @@ def settle(times: np.ndarray, zone: str | None, offsets: np.ndarray | None) -> t
         offsets = None
     if offsets is not None and not offsets.any():
         zone, offsets = "UTC", None
+    unzoned = zone is None and offsets is None
     if 1 + np.count_nonzero(np.diff(times)) < 1.5 * (1 + np.count_nonzero(np.diff(days))):
-        return (_local_days(times, days) if zone == "UTC" else days).astype("datetime64[ns]"), None
+        return (_local_days(times, days, zone) if zone == "UTC" or unzoned else days).astype("datetime64[ns]"), None
     return (times, zone) if offsets is None else _zoned(times, offsets)
 
 
-def _local_days(times: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """An eastern day begins on the evening before in UTC, which shows as bars on Sundays and none on Fridays."""
+def _local_days(times: np.ndarray, days: np.ndarray, zone: str | None) -> np.ndarray:
+    """An eastern day begins on the evening before in UTC, which shows as bars on Sundays and none on Fridays.
+
+    Stamps that have lost their zone move only from 18:00, when the markets that trade on Sundays have closed.
+    """
     hours = (times - days) / _HOUR
-    later = days + (hours >= 15).astype("timedelta64[D]")
-    gain = int(np.is_busday(later).sum() - np.is_busday(days).sum())
-    return later if gain > 0 or (gain == 0 and np.isin(hours, (22, 23)).all()) else days
+    evening = hours >= (15 if zone else 18)
+    later = days + evening.astype("timedelta64[D]")
+    fridays, sundays = (np.is_busday(days[evening], weekmask=day).sum() for day in ("Fri", "Sun"))
+    if sundays > 2 * fridays and (zone or sundays > 2):
+        return later
+    always = np.is_busday(days, weekmask="Sat").any()
+    return later if zone and (always or not fridays) and np.isin(hours, (22, 23)).all() else days
 
 
 def _zoned(times: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, str]:

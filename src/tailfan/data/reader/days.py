@@ -34,7 +34,8 @@ _MONTHS = {
     for length in (3, 4, None)
     if name[:length] != "jui"
 }
-_JOINERS = {"st", "nd", "rd", "th", "er", "de", "del", "of", "r", "t", "m", "年", "月", "日"}
+_JOINERS = {"st", "nd", "rd", "th", "er", "de", "del", "of", "r", "t", "m", "feira", *"年月日년월일"}
+_WEEKDAY = re.compile(r"(星期|周)?[一二三四五六日]|(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _EPOCH = date(1970, 1, 1).toordinal()
 _NOTHING = (MISSING,) * 3
 
@@ -59,7 +60,7 @@ def readings(text: str) -> tuple[int, int, int]:
     tokens = [token for token in re.findall(r"\d+|[^\W\d_]+", text.lower()) if token not in _JOINERS]
     if len(tokens) == 4 and tokens[0].isalpha():  # a weekday
         tokens = tokens[1:]
-    elif len(tokens) == 4 and re.fullmatch("(星期|周)?[一二三四五六日]", tokens[3]):
+    elif len(tokens) == 4 and _WEEKDAY.fullmatch(tokens[3]):
         tokens = tokens[:3]
     numbers = [token for token in tokens if token.isdecimal()]
     words = [fold(token) for token in tokens if not token.isdecimal()]
@@ -72,6 +73,8 @@ def readings(text: str) -> tuple[int, int, int]:
             return _day(whole[4:], whole[2:4], whole[:2]), _day(whole[4:], whole[:2], whole[2:4]), MISSING
         case [a, b, c], [] if len(a) == 4:
             day = _day(a, b, c)
+        case [a, b, c], [] if re.fullmatch(r"1[0-4]\d/\d\d/\d\d", text):  # Taiwan counts its years from 1912.
+            day = _day(str(int(a) + 1911), b, c)
         case [a, b, c], []:
             return _day(c, b, a), _day(c, a, b), _day(a, b, c) if len(c) == 2 else MISSING
         case [a, b], [word] if word in _MONTHS:

@@ -53,6 +53,11 @@ def _score(row: Row) -> float:
     return len(fields) + 0.5 * bool(fields & {"date", "time"})
 
 
+def starts_plainly(rows: list[Row]) -> bool:
+    """Whether the first row is beyond doubt the whole header, with data right below it."""
+    return len(rows) > 1 and _score(rows[0]) > 4 and _dated(rows[1])
+
+
 def find_header(rows: list[Row], *, dated: bool) -> Header | None:
     """Where the table starts, below any titles and summaries. None if the rows hold no table."""
     used = [index for index, row in enumerate(rows) if any(row)]
@@ -75,12 +80,17 @@ def find_header(rows: list[Row], *, dated: bool) -> Header | None:
         above = [place for place in range(max(first - 3, 0), first) if 2 * len(_filled(rows[used[place]])) >= width]
         if not above or len(rows[used[above[-1]]]) < 2:
             return Header(used[first], [])
-        top = max(reversed(above), key=lambda place: any(meaning(cell)[0] in VALUES for cell in rows[used[place]]))
+        top = max(reversed(above), key=lambda place: _telling(rows[used[place]]))
         start = used[first]
     else:
         start = next(row for row in used[top + 1 :] if _is_data(rows[row]))
     below = [rows[row] for row in used[top + 1 :] if row < start]
     return _stacked(start, rows[used[top]], below, [rows[row] for row in reversed(used[max(top - 2, 0) : top])])
+
+
+def _telling(row: Row) -> tuple[bool, bool]:
+    """What a row above the data says of its columns: their fields, or else their symbols."""
+    return any(meaning(cell)[0] in VALUES for cell in row), meaning(row[0])[0] == "symbol"
 
 
 def _plain_header(rows: list[Row], used: list[int]) -> Header | None:
@@ -121,8 +131,11 @@ def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Head
         labelled = meaning(row[0])[0] == "symbol" and len(row) >= len(names)
         if labelled and row in above and len(cells) == 1 and len(values) > 1 and names[0] not in ("Price", ""):
             continue  # a line about the file, such as "Symbol,AAPL"
+        if not labelled and all(meaning(cell)[0] in VALUES and not cell.isupper() for cell in cells):
+            continue  # the same fields in other words
         unlabelled = not row[0] or meaning(row[0])[0] == "date"
         alike = unlabelled and len(cells) >= len(values) > 1 and len(set(cells)) == 1 and cells[0].upper() == cells[0]
+        alike = alike and "symbol" not in fields and any(map(str.isalnum, cells[0]))
         merged = unlabelled and row in below and not all(names[1:]) and len(cells) == len(row) - 1 > len(values)
         several = repeated and len({cell for cell in row if cell}) > 1
         if cells and (labelled or (cells[0] not in CURRENCIES and (alike or merged or several))):
@@ -131,5 +144,9 @@ def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Head
                 return Header(start, names, _spread(row, width))
             labels = ["", *row[1:]] if labelled or unlabelled else row
             first = names[0] if fields[0] == "date" else ""
-            return Header(start, [first, *_spread(names[1:], width - 1)], _spread(labels, width))
+            spread = [first, *_spread(names[1:], width - 1)]
+            for index, (name, label) in enumerate(zip(names, row, strict=False)):
+                if index and not name and meaning(label) == ("date", 0):
+                    spread[index] = label
+            return Header(start, spread, _spread(labels, width))
     return Header(start, names)

@@ -14,16 +14,16 @@ from tailfan.data.reader.cells import Column, distinct, is_text, quoted, sample,
 from tailfan.data.reader.names import CURRENCIES
 
 _POWERS = {
-    **dict.fromkeys(("k", "tsd", "tys", "mil"), 3),
-    **dict.fromkeys(("m", "mm", "mn", "mln", "mio", "mi"), 6),
-    **dict.fromkeys(("b", "bn", "md", "mld", "mrd", "bi"), 9),
-    **{"t": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "lakh": 5, "cr": 7},
+    **dict.fromkeys(("k", "tsd", "tys", "mil", "thousand"), 3),
+    **dict.fromkeys(("m", "mm", "mn", "mln", "mio", "mi", "million", "millions"), 6),
+    **dict.fromkeys(("b", "bn", "md", "mld", "mrd", "bi", "billion"), 9),
+    **{"t": 12, "万": 4, "萬": 4, "亿": 8, "億": 8, "l": 5, "lakh": 5, "cr": 7, "crore": 7},
 }
 _UNIT = "|".join(map(re.escape, CURRENCIES))
 _PARTS = (
     rf"^(?P<sign>[-+(]?) ?(?P<before>{_UNIT})? ?(?P<inner>[-+(]?)(?P<digits>[\d.,](?:[\d.,'’ ]*\d)?\.?)"  # noqa: RUF001
-    rf"(?P<exponent>[eE][-+]?\d{{1,3}})? ?(?:(?P<power>(?i:{'|'.join(_POWERS)}))\.?)? ?(?:(?P<after>{_UNIT})|[%手股])?"
-    r"(?P<end>[-)]?)$"
+    rf"(?P<exponent>[eE][-+]?\d{{1,3}})? ?(?:(?P<power>(?i:{'|'.join(_POWERS)}))\.?)? ?"
+    rf"(?:(?P<after>{_UNIT})|[%手股]|Stk\.?|[Pp]ts)?(?P<end>[-)]?)$"
 )
 _NUMBER = re.compile(_PARTS)
 _RATIO = re.compile(

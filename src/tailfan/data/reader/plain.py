@@ -49,7 +49,7 @@ def read_table(
             headings[name] = heading
             if name in columns and needed(name):
                 raise InputError(f"has two columns named {quoted(name)}")
-            if fold(name) in map(fold, text) or meaning(name) in (("symbol", 0), ("symbol", 1)):
+            if fold(name) in map(fold, text) or (meaning(name)[0] == "symbol" and meaning(name)[1] < 2):
                 columns[name] = _text(column)
             elif heading or column.null_count < len(column):
                 try:

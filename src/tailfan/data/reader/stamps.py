@@ -20,6 +20,18 @@ _CLOCK = re.compile(rf"(\d\d?)(?:[:h]?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)? ?(?i:(
 _HOURS = {"UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "SAST": 2, "JST": 9, "HKT": 8}
 _NUMERIC = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _EXCEL_EPOCH = 25_569
+# Other ways to write a time of day, and the usual way. The patterns suit both Python and Arrow.
+_RESPELLINGS = (
+    (r"(:\d\d[^(\[]*?) ?(?:\([A-Za-z ]+\)|\[[A-Za-z_/]+\]|Uhr|hrs?\.?)$", r"\1"),  # GMT+0530 (India Standard Time)
+    (r"^(.* \d\d?) (\d\d:\d\d:\d\d(?: [A-Z]{3,4})?) (\d{4})$", r"\1 \3 \2"),  # Mon Jan 15 16:00:00 UTC 2024
+    (r"^(\d\d[A-Za-z]{3}\d+):", r"\1 "),  # 15JAN2024:16:00:00
+    (r"(\d[-/.]\d+ \d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3"),  # 15/01/2024 16.00.00
+    (r"([ap])\. m\.$", r"\1m"),
+    (r"(\d)-([AP]M)$", r"\1 \2"),
+    (r"上午 ?(\S+)$", r"\1 AM"),
+    (r"下午 ?(\S+)$", r"\1 PM"),
+)
+_RESPELLED = re.compile("|".join(pattern for pattern, _ in _RESPELLINGS))
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,10 @@ def is_date(text: str, *, serial: bool = False) -> bool:
             or max(readings(whole)) != MISSING
             or (serial and len(whole) > 3)
         )
-    match = re.match(_SPLIT, text[:80])
+    text = text[:80]
+    for pattern, usual in _RESPELLINGS if _RESPELLED.search(text) else ():
+        text = re.sub(pattern, usual, text)
+    match = re.match(_SPLIT, text)
     return match is not None and max(readings(match["day"])) != MISSING
 
 
@@ -125,13 +140,21 @@ def _from_numbers(column: Column, order: str | None) -> Stamps:
             pc.replace_substring_regex(pc.utf8_lpad(whole.cast(pa.string()), 6, "0"), pattern, parts), order
         )
     if size < 1e5:
-        seconds = np.where(values > 366, np.round((values - _EXCEL_EPOCH) * 86_400), np.nan)
+        seconds = np.where(values > 366, np.round((values - _epoch(values[known])) * 86_400), np.nan)
     else:
         # A file can change from milliseconds to microseconds midway; only stamps near 1970 need the column's unit.
         scale = np.maximum(np.abs(values), min(size, 1e11))
         seconds = values / np.select([scale < 1e10, scale < 1e13, scale < 1e16], [1, 1e3, 1e6], 1e9)
     millis = np.round(np.where(np.abs(seconds) < 7e9, seconds, np.nan) * 1e3)
     return Stamps(millis.astype("datetime64[ms]").astype("datetime64[ns]"), "UTC" if size >= 1e5 else None)
+
+
+def _epoch(days: np.ndarray) -> int:
+    """The number of the first day of 1970. R counts from that day, which shows in where the weekends fall."""
+    days = np.unique(np.clip(days, 0, 1e5).astype(np.int64)).astype("datetime64[D]")
+    from_1970 = len(days) > 10 and days[-1] <= np.datetime64("today") and np.is_busday(days).all()
+    daily = from_1970 and np.median(np.diff(days).astype(int)) == 1
+    return 0 if daily and np.is_busday(days - _EXCEL_EPOCH).mean() < 0.7 else _EXCEL_EPOCH
 
 
 def _typed(column: Column) -> Stamps:
@@ -180,4 +203,6 @@ def _from_distinct(column: Column, order: str | None) -> Stamps:
     cells = sample(column.drop_null(), 40).to_pylist()
     if 2 * sum(_NUMERIC.fullmatch(cell) is not None for cell in cells) > len(cells):
         return _from_numbers(column, order)
+    for pattern, usual in _RESPELLINGS if any(_RESPELLED.search(cell[:80]) for cell in cells) else ():
+        column = pc.replace_substring_regex(column, pattern, usual)
     return _from_text(column, order)

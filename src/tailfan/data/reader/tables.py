@@ -10,7 +10,9 @@ from tailfan.data.options import ReadOptions
 from tailfan.data.reader import symbols
 from tailfan.data.reader.cells import Sheet, is_text, quoted
 from tailfan.data.reader.clock import settle
-from tailfan.data.reader.layout import Block, find_blocks, with_whole_dates
+from tailfan.data.reader.dating import with_whole_dates
+from tailfan.data.reader.layout import Block, find_blocks
+from tailfan.data.reader.melted import unmelted
 from tailfan.data.reader.names import PRICES, meaning, stated_unit
 from tailfan.data.reader.numbers import Numbers, decimal_mark, parse_numbers, parse_ratios
 from tailfan.data.reader.stamps import Stamps, parse_stamps
@@ -23,7 +25,7 @@ def to_tables(
     """The symbols of a sheet. `name` is the symbol if the sheet gives none."""
     if not sheet.columns or not len(sheet.columns[0]):
         raise InputError("has no rows of data")
-    sheet = with_whole_dates(sheet)
+    sheet = unmelted(with_whole_dates(sheet))
     blocks = find_blocks(sheet, options.close, series=series)
 
     @cache
@@ -81,7 +83,7 @@ class _BlockReader:
         self.unreadable: dict[int, np.ndarray] = {}
         heading = sheet.names[block.values["close"][0]]
         self.unit, (self.named, rank) = stated_unit(heading), meaning(heading)
-        self.standing = 3 if "high" in block.values else 2 - rank if self.named in PRICES else 0
+        self.standing = 3 if "high" in block.values else 2 - int(rank) if self.named in PRICES else 0
         for name, candidates in block.values.items():
             for index in candidates:
                 numbers = _numbers(sheet, block, name, index, decimal)
@@ -113,14 +115,14 @@ class _BlockReader:
         return groups
 
     def _cell(self, index: int, row: int) -> str:
-        return f"{quoted(self.sheet.columns[index][row].as_py() or '')} in row {self.sheet.first + row}"
+        return f"{quoted(self.sheet.columns[index][row].as_py() or '')} in row {self.sheet.line(row)}"
 
     def table(self, source: str, symbol: str, rows: np.ndarray) -> Table:
         stamps, findings = self.stamps, list(self.sheet.findings)
         if not len(rows):
             raise InputError("the close column holds no numbers")
         if not symbol:
-            raise InputError(f"{len(rows)} row(s) have no symbol, first row {self.sheet.first + rows[0]}")
+            raise InputError(f"{len(rows)} row(s) have no symbol, first row {self.sheet.line(rows[0])}")
         if stamps.remark:
             findings.append(Finding("date_order", stamps.remark, repaired=False))
         if (undated := np.isnat(stamps.times[rows])).any():

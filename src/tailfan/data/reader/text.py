@@ -10,14 +10,16 @@ from tailfan.core.errors import InputError
 from tailfan.data.reader import limits
 from tailfan.data.reader.body import Data, plain_types, read_body, split_line
 from tailfan.data.reader.cells import Sheet
-from tailfan.data.reader.header import HEAD, Header, Row, find_header
-from tailfan.data.reader.names import meaning
-from tailfan.data.reader.stamps import is_date
+from tailfan.data.reader.header import HEAD, Header, Row, find_header, starts_plainly
+from tailfan.data.reader.names import VALUES, meaning
+from tailfan.data.reader.numbers import is_number
+from tailfan.data.reader.stamps import is_clock, is_date
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 _SEPARATORS = "\t;|,"
 _LONGEST_LINE = 2**22
 _STEP = 2**18
+_GLANCE = 16
 _ONE_CELL = re.compile(rb'(?m)^"((?:[^"\n]|"")*+)"(?=\r?$)')
 _LINE = re.compile(rb"[^\n]{1,%d}\n?|\n" % (_LONGEST_LINE + 1))
 
@@ -30,25 +32,22 @@ def read_text(data: Data, *, dated: bool) -> Sheet:
     if data.find(b"\n", 0, _LONGEST_LINE) < 0:
         data = bytes(data).replace(b"\r", b"\n")
         count = data.count(b"\n")
-    raw = _head(data)
     if re.match(rb"\s*(<(!doctype|html|\?xml)|[\[{]\s*[\"{\[])", data[:200], re.IGNORECASE):
         raise InputError("is a web page, XML or JSON, not a table; export it as CSV")
-    if (unwrapped := _unwrapped(data, raw)) is not data:
-        data, raw = unwrapped, _head(unwrapped)
-    separator = _separator(raw, dated=dated)
-    if separator == " ":
-        data = re.sub(rb"(?m)^ +| +(?=[ \r\n])", b"", data)
-        raw = _head(data)
-    elif f'{separator} "'.encode() in b"".join(raw):
-        data = re.sub(rb'(?<=[,;|\t]) +"', b'"', data)
-        raw = _head(data)
-    rows = [split_line(line.decode(), separator) for line in raw]
-    header = find_header(rows, dated=dated)
+    for size in (_GLANCE, HEAD):  # Most files start with a plain header, and many small ones are read at a time.
+        mended, raw, separator = _opening(data, size, dated=dated)
+        rows = [split_line(line.decode(), separator) for line in raw]
+        if dated and starts_plainly(rows):
+            header: Header | None = Header(1, rows[0])
+            break
+    else:
+        header = find_header(rows, dated=dated)
+    data = mended
     if header is None or (not any(map(any, rows[header.start :])) and sum(map(len, raw)) == len(data)):
         raise InputError("has no rows of data")
     body = [row for row in rows[header.start :] if any(row)] or [header.names]
     width = Counter(map(len, body)).most_common(1)[0][0]
-    names = _aligned(header, body, width)
+    names = _aligned(header, body, width, separator) if header.names else _spaced(rows[: header.start], width)
     width = max(width, max((index + 1 for index, name in enumerate(names) if name), default=0))
     limits.check_shape(count - header.start, width)
     names = (names + [""] * width)[:width]
@@ -57,7 +56,29 @@ def read_text(data: Data, *, dated: bool) -> Sheet:
     types = plain_types(names, body, bare=bare) if dated else {}
     columns, findings = read_body(data, sum(map(len, raw[: header.start])), header.start + 1, separator, width, types)
     proved = "." if any("." in row[index] for row in body[:5] if len(row) == width for index in types) else None
-    return Sheet(names, columns, owners, header.start + 1, None if separator == ";" else ".", findings, proved)
+    return Sheet(names, columns, owners, header.start + 1, _usual_mark(separator, body[0]), findings, proved)
+
+
+def _opening(data: Data, size: int, *, dated: bool) -> tuple[Data, list[bytes], str]:
+    """The text without wrapping and padding, its first `size` lines, and its separator."""
+    raw = _head(data, size)
+    if (unwrapped := _unwrapped(data, raw)) is not data:
+        data, raw = unwrapped, _head(unwrapped, size)
+    separator = _separator(raw, dated=dated)
+    if separator == " ":
+        data = re.sub(rb"(?m)^ +| +(?=[ \r\n])", b"", data)
+    elif f'{separator} "'.encode() in b"".join(raw):
+        data = re.sub(rb'(?<=[,;|\t]) +"', b'"', data)
+    else:
+        return data, raw, separator
+    return data, _head(data, size), separator
+
+
+def _usual_mark(separator: str, row: Row) -> str | None:
+    """No country that writes 31.01.2024 groups digits with commas."""
+    if separator != ";":
+        return "."
+    return "," if any(re.match(r"\d\d\.\d\d\.\d\d", cell) for cell in row) else None
 
 
 def _scan(data: Data) -> tuple[int, bool]:
@@ -82,8 +103,8 @@ def _utf8(data: bytes) -> bytes:
     return str(match).encode()
 
 
-def _head(data: Data) -> list[bytes]:
-    lines = [match[0] for match in islice(_LINE.finditer(data), HEAD)]
+def _head(data: Data, size: int) -> list[bytes]:
+    lines = [match[0] for match in islice(_LINE.finditer(data), size)]
     for index in reversed(range(len(lines) - 1)):  # A heading that wraps has a line break within its quotes.
         if b'"' in lines[index] and lines[index].count(b'"') % 2 and lines[index + 1].count(b'"') % 2:
             lines[index : index + 2] = [lines[index] + lines[index + 1]]
@@ -120,15 +141,28 @@ def _separator(raw: list[bytes], *, dated: bool) -> str:
     return " " if dated or all(" " in line for line in lines) else ";"
 
 
-def _aligned(header: Header, body: list[Row], width: int) -> Row:
-    """The names over the right columns. R leaves out the name of its first column."""
+def _spaced(above: list[Row], width: int) -> Row:
+    """The names in a line that has spaces or tabs between them, above rows that have another separator."""
+    names = " ".join(above[-1]).split() if above else []
+    return names if len(names) == width and any(meaning(name)[0] == "close" for name in names) else []
+
+
+def _aligned(header: Header, body: list[Row], width: int, separator: str) -> Row:
+    """The names over the right columns. R leaves out the name of its first column, and others that of the last."""
     names = header.names
-    if not names or 2 * sum(any(row[len(names) :]) for row in body) <= len(body):
+    if 2 * sum(any(row[len(names) :]) for row in body) <= len(body):
         return names
     if width == len(names) + 1 and not (meaning(names[0])[0] in ("date", "time") and is_date(body[0][0])):
         dates = [index for index, cell in enumerate(body[0][:width]) if is_date(cell)]
         if dates and (dates[0] == 0 or meaning(names[dates[0] - 1])[0] == "date"):
             return ["", *names]
+    timed = len(body[0]) == len(names) + 1 > 2 and is_date(body[0][0]) and is_clock(body[0][1])
+    if timed and meaning(names[1])[0] in VALUES:
+        return [names[0], "time", *names[1:]]
+    # Only a comma or a space can cut a number in two.
+    cells = [cell for name, cell in zip(names, body[0], strict=False) if cell and meaning(name)[0] in VALUES]
+    if separator not in ", " and len(cells) > 3 and all(is_number(cell.lstrip("'")) for cell in cells):
+        return names
     raise InputError(
         f"line {header.start + 1} has {width} cells under a header of {len(names)}; "
         "a number that holds the separator needs quotes"
