@@ -5,36 +5,41 @@ from functools import lru_cache
 import numpy as np
 from scipy.linalg.blas import dtbsv
 
-_CACHED = 32_768  # With no gaps, the weights are the same for every series; those of this many rows are kept.
+_LONGEST_BLOCK, _MOST_DOUBLINGS = 32_768, 700
 
 
 def recur(values: np.ndarray, decay: float) -> np.ndarray:
     """y[t] = values[t] + decay * y[t - 1], solved as a banded triangular system."""
-    return _solve(np.full((2, len(values)), -decay, order="F"), values)
-
-
-def _solve(band: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return dtbsv(1, band[:, : len(values)], values, trans=1, diag=1)
+    return dtbsv(1, np.full((2, len(values)), -decay, order="F"), values, trans=1, diag=1)
 
 
 @lru_cache(maxsize=32)
-def _system(decay: float) -> tuple[np.ndarray, np.ndarray]:
-    """The band and the total weights of a series without gaps."""
-    band = np.full((2, _CACHED), -decay, order="F")
-    return band, _solve(band, np.ones(_CACHED))
+def _growth(half_life: float) -> tuple[np.ndarray, np.ndarray]:
+    """Weights that double in each half-life, for as many rows as stay far from overflow, and their running total."""
+    growth = np.exp2(np.arange(min(_LONGEST_BLOCK, int(_MOST_DOUBLINGS * half_life) + 1)) / half_life)
+    return growth, growth.cumsum()
 
 
 def smooth(values: np.ndarray, half_life: float) -> np.ndarray:
     """The exponentially weighted mean of the values so far, passing over NaNs; NaN until there is one."""
     decay, known = 0.5 ** (1 / half_life), np.isfinite(values)
     first = int(known.argmax())
-    if known[first:].all() and len(values) <= _CACHED:
-        (band, weight), means = _system(decay), np.empty(len(values))
-        means[:first] = np.nan
-        np.divide(_solve(band, values[first:]), weight[: len(values) - first], out=means[first:])
-        return means
-    weight = recur(known.astype(float), decay)
-    return recur(np.where(known, values, 0.0), decay) / np.where(weight > 1e-100, weight, np.nan)
+    if not known[first:].all():
+        weight = recur(known.astype(float), decay)
+        return recur(np.where(known, values, 0.0), decay) / np.where(weight > 1e-100, weight, np.nan)
+    # Without gaps it is a ratio of running sums, which is quicker.
+    (growth, totals), means, carried = _growth(half_life), np.empty(len(values)), 0.0
+    means[:first] = np.nan
+    for start in range(first, len(values), len(growth)):
+        block = means[start : start + len(growth)]
+        np.multiply(values[start : start + len(block)], growth[: len(block)], out=block)
+        weights = totals[: len(block)]
+        if carried:
+            block[0] += carried * means[start - 1]
+            weights = weights + carried
+        np.divide(block.cumsum(), weights, out=block)
+        carried = weights[-1] * decay / growth[-1]
+    return means
 
 
 def streak(flags: np.ndarray) -> np.ndarray:

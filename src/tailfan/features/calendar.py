@@ -1,6 +1,8 @@
 """What the calendar says about the bars ahead."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,26 @@ def _holiday(day: np.ndarray, following: np.ndarray) -> np.ndarray:
     """Whether a break other than a weekend parts two bars, less how often it has: on weekly bars it always does."""
     closed = ((following - day != 1) & (following - day != 3)).astype(float)
     return closed - smooth(closed, 250)
+
+
+@lru_cache(maxsize=4)
+def _of_dates(calendar: Any, packed: bytes) -> dict[str, np.ndarray]:
+    """The columns that depend on the dates alone, which most symbols of a panel share."""
+    times = np.frombuffer(packed, "datetime64[ns]")
+    stamps = times, calendar.shift(times, 1), calendar.shift(times, 2)
+    day, following, second = (one.astype("datetime64[D]").astype(int) for one in stamps)
+    weekday, months = (day + 3) % 7, times.astype("datetime64[M]")
+    date = day - months.astype("datetime64[D]").astype(int) + 1
+    return {
+        "days to next bar": np.log((following - day).clip(1, 10)),
+        "days from last bar": np.log(np.diff(day, prepend=day[0]).clip(1, 10)),
+        "weekday": (np.minimum(weekday, 4) - 2) / 2,
+        "midweek": 1.5 * ((weekday == 2) | (weekday == 3)),
+        "turn of the month": 2.0 * ((date >= 25) | (date == 1)),
+        "year end": 2.0 * ((months.astype(int) % 12 == 11) & (date >= 20)),
+        "after a holiday": 4 * _holiday(day, following),
+        "before a holiday": 4 * _holiday(following, second),
+    }
 
 
 @dataclass(frozen=True)
@@ -54,18 +76,5 @@ class Timing(Feature):
                 "last bar": 2.0 * (clock.following == clock.slots - 1),
                 "time of day": 3 * np.log(moves.ahead((1,))[:, 0]),
             }
-        days, weekday = bars.days, (moves.day + 3) % 7
-        months = days.astype("datetime64[M]")
-        date = (days - months).astype(int) + 1
-        second = bars.calendar.shift(bars.times, 2).astype("datetime64[D]").astype(int)
-        return {
-            "days to next bar": np.log(gap.clip(1, 10)),
-            "days from last bar": np.log(np.diff(moves.day, prepend=moves.day[0]).clip(1, 10)),
-            "weekday": (np.minimum(weekday, 4) - 2) / 2,
-            "midweek": 1.5 * ((weekday == 2) | (weekday == 3)),
-            "turn of the month": 2.0 * ((date >= 25) | (date == 1)),
-            "year end": 2.0 * ((months.astype(int) % 12 == 11) & (date >= 20)),
-            "after a holiday": 4 * _holiday(moves.day, moves.next_day),
-            "before a holiday": 4 * _holiday(moves.next_day, second),
-            "return before a break": 2 * (gap > 1) * moves.scaled(bars.returns).clip(-2.5, 2.5),
-        }
+        onward = 2 * (gap > 1) * moves.scaled(bars.returns).clip(-2.5, 2.5)
+        return _of_dates(bars.calendar, bars.times.tobytes()) | {"return before a break": onward}

@@ -88,11 +88,11 @@ class ScaledReturn(Target):
     """The log return over a forecast of its deviation, which leans on slower averages the longer the horizon."""
 
     def scale(self, bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
-        moves, steps = activity(bars), np.array(horizons)
+        moves, steps = activity(bars), np.array(horizons)[:, None]
         slow = 0.5 * (smooth(0.25 * moves.close + 0.75 * moves.path, 60) + moves.usual)
         lasting = (1 - 0.95**steps) / (0.05 * steps)
-        size = lasting * moves.level[:, None] + (1 - lasting) * slow[:, None]
-        return DEVIATION * np.sqrt(steps) * size * moves.ahead(horizons)
+        size = DEVIATION * np.sqrt(steps) * (lasting * moves.level + (1 - lasting) * slow)
+        return size.T * moves.ahead(horizons) if moves.clock else size.T
 
 
 @dataclass(frozen=True)
