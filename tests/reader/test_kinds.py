@@ -76,6 +76,10 @@ KINDS = {
     "unnamed clock": f"Date,Open,High,Low,Close,Volume\n2024.01.15,00:00,{A},1200000\n2024.01.16,00:00,{B},3400\n",
     "time of download": "date,open,high,low,close,volume,time\n" + PLAIN.replace("\n", ",2024-03-01 10:11:12\n"),
     "volume in words": f"Date,Open,High,Low,Close,Volume\n2024-01-15,{A},1.2 Million\n2024-01-16,{B},3400 Stk.\n",
+    "yfinance flattened": "Date,Open ABC,High ABC,Low ABC,Close ABC,Volume ABC\n" + PLAIN,
+    "date twice": f"Date,Open,High,Low,Close,Date.1,Volume\n2024-01-15,{A},2024-01-15,1200000\n"
+    f"2024-01-16,{B},2024-01-16,3400\n",
+    "accounting": "Date,Open,High,Low,Close,Volume\n" + PLAIN.replace(",10", ", $   10"),
     "nse series": "SYMBOL,SERIES,TIMESTAMP,OPEN,HIGH,LOW,CLOSE,LAST,TOTTRDQTY,\nABC,N1,15-JAN-2024,9,9,9,9,9,9,\n"
     f"ABC,EQ,15-JAN-2024,{A},1,1200000,\nABC,EQ,16-JAN-2024,{B},1,3400,\n",
 }
@@ -130,6 +134,9 @@ PANELS = {
     "2024-01-15,1,2,5,6\n2024-01-16,3,4,7,8\n",
     "by ticker with more columns": "Ticker,Date,NA,NA,NA,000001,000001,000001,Remarks\n"
     "Price,,Close,Open,Low,Close,Open,Low,seen\n0,45306,1,2,1,5,6,5,yes\n1,45307,3,4,3,7,8,7,yes\n",
+    "joined with volumes": "Date_,Close_NA,Close_000001,Volume_NA,Volume_000001\n" + ROWS,
+    "by field saved again": "Unnamed: 0,Close,Close.1,Open,Open.1\n,NA,000001,NA,000001\n" + ROWS,
+    "numbered rows": "Sr No,Date,Year,NA,000001\n1,2024-01-15,2024,1,5\n2,2024-01-16,2024,3,7\n",
     "symbol once": "symbol,date,close\nNA,2024-01-15,1\n,2024-01-16,3\n000001,2024-01-15,5\n,2024-01-16,7\n",
 }
 
@@ -143,6 +150,11 @@ def test_each_panel_gives_the_same_symbols(read, kind):
 def test_symbols_that_spell_a_field(read):
     assert set(read("Date,AAPL,LOW,C\n2024-01-15,1,2,3\n")) == {"AAPL", "LOW", "C"}
     assert set(read("Date,DIA,SPY\n2024-01-15,1,2\n")) == {"DIA", "SPY"}
+    assert set(read("Date,Close_LOW,Close_OPEN,Low_LOW,Low_OPEN\n2024-01-15,1,2,1,2\n")) == {"LOW", "OPEN"}
+    joined = "Date,Close_BTC-USD,Close_SAP.DE,Volume_BTC-USD,Volume_SAP.DE\n2024-01-15,1,2,3,4\n"
+    assert {name: table.columns["volume"][0] for name, table in read(joined).items()} == {"BTC-USD": 3, "SAP.DE": 4}
+    assert set(read("Date,Gold Price,Volume USD\n2024-01-15,1,2\n")) == {"ABC"}
+    assert set(read("Date,Close,Close\n,R,C\n2024-01-15,1,2\n")) == {"R", "C"}
     for symbol in ("DIA", "NA"):
         assert len(read(f"symbol,date,close\n{symbol},2024-01-15,1\n{symbol},2024-01-16,2\n")[symbol].times) == 2
 

@@ -120,6 +120,7 @@ def test_bars_in_an_unknown_language_are_not_four_symbols(read):
     [
         ("date,datetime", "2024-01-15,2024-01-15 {hour}:30"),
         ("Date,Timestamp", "20240115,{hour}:30:00"),
+        ("Exchange Date,Exchange Time,Local Time", "15-Jan-2024,{hour}:30,{short}:30"),
         ("Año,Mes,Día,Hour,Minute", "2024,1,15,{hour},30"),
         ("Date", "Mon Jan 15 2024 {hour}:30:00 GMT+0530 (India Standard Time)"),
         ("Date", "Mon Jan 15 {hour}:30:00 UTC 2024"),

@@ -49,7 +49,7 @@ def date_and_time(sheet: Sheet, named: dict[str, list[int]]) -> tuple[int, int |
     date = _finest(sheet, found, stamped) if found else _unnamed(sheet, named)
     clocks = [index for index in named["time"] if index not in stamped]
     if not clocks:
-        others = named["date"][:4] + [date + 1] * (date + 1 in named[""])
+        others = [date + 1] * (date + 1 in named[""]) + named["date"][:4]
         clocks = [index for index in others if index != date and any(map(is_clock, sheet.texts(index)))]
     return date, next(iter(clocks), None)
 
@@ -100,6 +100,6 @@ def own_dates(sheet: Sheet, date: int) -> list[int]:
     for index, heading in enumerate(sheet.names):
         repeats = index > own + 1 and re.sub(r"(?<=[a-zA-Z])[._ ]?\d+$", "", heading) == name
         if repeats and (name or not _figures(sheet, index)) and holds_dates(sheet.columns[index], serial=True):
-            own = index
+            own = own if sheet.columns[index].equals(sheet.columns[own]) else index
         dates.append(own)
     return dates

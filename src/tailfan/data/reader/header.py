@@ -1,5 +1,6 @@
 """Finding the header and the first row of data among a file's opening rows."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -125,7 +126,7 @@ def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Head
     """Pair the row of field names with a row of symbols beside it, if there is one."""
     fields = [field for field, _ in meanings(names)]
     values = [index for index, field in enumerate(fields) if field in VALUES and index]
-    repeated = len({names[index] for index in values}) < len(values)
+    repeated = len({re.sub(r"\.\d+$", "", names[index]) for index in values}) < len(values)
     for row in (*below, *above) if values else ():
         cells = [cell for cell in row[1:] if cell]
         labelled = meaning(row[0])[0] == "symbol" and len(row) >= len(names)
@@ -138,7 +139,8 @@ def _stacked(start: int, names: Row, below: list[Row], above: list[Row]) -> Head
         alike = alike and "symbol" not in fields and any(map(str.isalnum, cells[0]))
         merged = unlabelled and row in below and not all(names[1:]) and len(cells) == len(row) - 1 > len(values)
         several = repeated and len({cell for cell in row if cell}) > 1
-        if cells and (labelled or (cells[0] not in CURRENCIES and (alike or merged or several))):
+        units = 2 * sum(cell in CURRENCIES for cell in cells) > len(cells)
+        if cells and (labelled or (not units and (alike or merged or several))):
             width = max(len(names), len(row))
             if fields.count("date") > 1:  # blocks side by side, each with its own dates
                 return Header(start, names, _spread(row, width))

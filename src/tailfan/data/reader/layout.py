@@ -156,7 +156,7 @@ def _joined(pairs: list[tuple[str, str] | None], fields: list[Meaning], named: C
         sure = {symbol for symbol, field in closes if field == ("close", 0)}
         if len(sure if named["high"] else symbols) < 2:
             return False
-    full = len(closes) > len(symbols)
+    full = sum(symbol in symbols for symbol, _ in closes) > len(symbols)
     return bool(symbols) and (full or all(len(symbol) > 1 and symbol.isupper() for symbol in symbols))
 
 

@@ -18,7 +18,7 @@ _NAMES = {
         | timestamp opentime starttime timeperiod gmttime localtime dt day dia jour tag dlycaldt datadate 交易时间
         tradetime timeopen timekey windowstart tsevent
         | unix unixtime unixtimestamp epoch ts period month week closetime timeclose""",
-    "time": "time hora heure zeit uhrzeit czas godzina 时间 時間",
+    "time": "time exchangetime hora heure zeit uhrzeit czas godzina 时间 時間",
     "symbol": """symbol ticker tickers symbols tickersymbol tckrsymb tscode uniqueid stockcode ric tic sym simbolo
         symbole codneg nemotecnico stkcd securitiescode sinfowindcode orderbookid 股票代码 证券代码 代码 股票代碼
         | code codigo instrument security stock share asset pair ativo papel scrip sccode secid walor valor
@@ -69,7 +69,7 @@ _NAMES = {
         wert valeur wartosc buy sell""",
     "other": """change chg pctchg pctchange pchange changepercent percentchange net netchange var variation variacion
         variacao zmiana return returns logreturn logreturns openint openinterest spread id no row unnamed0 indexlevel0
-        per ignore marketcap decimals 涨跌幅 涨幅 涨跌额 振幅 换手率""",
+        per ignore marketcap decimals sno srno slno serialno year quarter weekday 涨跌幅 涨幅 涨跌额 振幅 换手率""",
 }
 # Words that a longer name may add to one of those. The second kind go only around a price.
 _PADDING = """de del do da le la of the daily day dly 24h eod ch trade traded trading total tot stock share
@@ -113,7 +113,7 @@ def meaning(name: str) -> Meaning:
 
 def is_loose(rank: float) -> bool:
     """Whether a rank is that of a name known only by some of its words."""
-    return rank % 1 == _LOOSE
+    return rank % 1 == _LOOSE or rank >= _WEAK
 
 
 def _by_words(name: str) -> Meaning:
@@ -172,9 +172,11 @@ def split_name(name: str) -> tuple[str, str] | None:
         (symbol, field)
         for left, right in cuts
         for symbol, field in ((left, right), (right, left))
-        if _listed(field)[0] in VALUES and symbol and _listed(symbol)[0] not in ("quote", "close")
+        if _listed(field)[0] in VALUES and _listed(field)[1] < _WEAK
+        if symbol and _listed(symbol)[0] not in ("quote", "close")
     ]
-    return max(found, key=lambda pair: len(pair[1]), default=None)
+    # In `Low_OPEN`, the capitals are the symbol.
+    return max(found, key=lambda pair: (pair[0].isupper() and not pair[1].isupper(), len(pair[1])), default=None)
 
 
 def stated_unit(name: str) -> str | None:

@@ -21,7 +21,7 @@ _POWERS = {
 }
 _UNIT = "|".join(map(re.escape, CURRENCIES))
 _PARTS = (
-    rf"^(?P<sign>[-+(]?) ?(?P<before>{_UNIT})? ?(?P<inner>[-+(]?)(?P<digits>[\d.,](?:[\d.,'’ ]*\d)?\.?)"  # noqa: RUF001
+    rf"^(?P<sign>[-+(]?) ?(?P<before>{_UNIT})? {{0,40}}(?P<inner>[-+(]?)(?P<digits>[\d.,](?:[\d.,'’ ]*\d)?\.?)"  # noqa: RUF001
     rf"(?P<exponent>[eE][-+]?\d{{1,3}})? ?(?:(?P<power>(?i:{'|'.join(_POWERS)}))\.?)? ?"
     rf"(?:(?P<after>{_UNIT})|[%手股]|Stk\.?|[Pp]ts)?(?P<end>[-)]?)$"
 )

@@ -28,8 +28,8 @@ _RESPELLINGS = (
     (r"(\d[-/.]\d+ \d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3"),  # 15/01/2024 16.00.00
     (r"([ap])\. m\.$", r"\1m"),
     (r"(\d)-([AP]M)$", r"\1 \2"),
-    (r"上午 ?(\S+)$", r"\1 AM"),
-    (r"下午 ?(\S+)$", r"\1 PM"),
+    (r"(?:上午|오전) ?(\S+)$", r"\1 AM"),
+    (r"(?:下午|오후) ?(\S+)$", r"\1 PM"),
 )
 _RESPELLED = re.compile("|".join(pattern for pattern, _ in _RESPELLINGS))
 
