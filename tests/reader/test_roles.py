@@ -83,6 +83,7 @@ def test_a_note_is_no_field(read):
     [
         ("BAS.DE,TAG.DE", {"BAS.DE": [1], "TAG.DE": [2]}),
         ("Close_DE,Close_AAPL", {"DE": [1], "AAPL": [2]}),
+        ("DE.Close,DE.Open", {"DE": [1]}),
         ("SP500,Daily Return", {"ABC": [1]}),
         ("OBS_VALUE,DECIMALS", {"ABC": [1]}),
         ("Asset Price,Daily Change", {"ABC": [1]}),

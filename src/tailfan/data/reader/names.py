@@ -119,7 +119,7 @@ def is_loose(rank: float) -> bool:
 def _by_words(name: str) -> Meaning:
     """The meaning of a name without its padding, or of the Chinese half of a name in two languages."""
     bare = re.sub(r"[(\[][^()\[\]]*[)\]]", " ", unicodedata.normalize("NFKC", name[:80]))
-    if re.fullmatch(r"[A-Z]+\.[A-Z]{2}", bare):  # BAS.DE is a symbol
+    if re.fullmatch(r"[A-Z]+\.[A-Z]{2}|[A-Z]{2}[._ ][A-Z][a-z]+", bare):  # BAS.DE is a symbol, and DE.Close holds one
         return "", 0
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\b[dl]['\u2019]|^S_DQ_", " ", bare)
     words = [fold(word) for word in re.findall(r"[^\W_]+", spaced) if word not in _CODES.split()]
