@@ -17,6 +17,8 @@ _HALT_BARS, _HALT_TIME = 10, np.timedelta64(7, "D")
 class Calendar(Protocol):
     """When a market trades, known without looking at later rows."""
 
+    def __hash__(self) -> int: ...
+
     @property
     def name(self) -> str: ...
 

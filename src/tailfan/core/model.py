@@ -68,7 +68,9 @@ class Network(Model, ABC):
 
 
 class Feature(Part, ABC):
-    """Turns bars into model inputs."""
+    """Turns bars into model inputs. `reads` names the options whose inputs it uses: "--with", "--events" or "--nmp"."""
+
+    reads: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:

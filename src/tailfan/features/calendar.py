@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from tailfan.core.bars import Bars
+from tailfan.core.bars import Bars, Calendar
 from tailfan.core.filters import lagged, smooth
 from tailfan.core.model import Feature
 from tailfan.features.volatility import activity
@@ -19,7 +18,7 @@ def _holiday(day: np.ndarray, following: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=4)
-def _of_dates(calendar: Any, packed: bytes) -> dict[str, np.ndarray]:
+def _of_dates(calendar: Calendar, packed: bytes) -> dict[str, np.ndarray]:
     """The columns that depend on the dates alone, which most symbols of a panel share."""
     times = np.frombuffer(packed, "datetime64[ns]")
     stamps = times, calendar.shift(times, 1), calendar.shift(times, 2)

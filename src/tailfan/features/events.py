@@ -14,6 +14,7 @@ from tailfan.features.volume import abnormal_volume
 _QUARTERS = (91, 182, 273, 364)
 _YEARS = (364, 728, 1092)
 _LONGEST = _YEARS[-1] + 8
+_AROUND = 14  # Days on either side of an event. They are all past by the time that it is looked back on.
 
 
 def _at_the_close(bars: Bars, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -30,6 +31,7 @@ class Events(Feature):
     zeros.
     """
 
+    reads = ("--events",)
     without: tuple[str, ...] = ()
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
@@ -54,7 +56,8 @@ class Events(Feature):
 class Recurrence(Feature):
     """Whether the coming day, week and month were eventful whole quarters ago: results days keep their weekday.
 
-    An event is a wide bar, above all a wide gap, on heavy volume. One that has just come is no longer due.
+    An event is a wide bar, above all a wide gap, on heavy volume. One that has just come is no longer due. A run of
+    them is a crisis, which keeps no calendar, so it counts for less than one alone.
     """
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
@@ -68,8 +71,10 @@ class Recurrence(Feature):
         )
         today = moves.day - moves.day[0]
         following = today + np.minimum(moves.next_day - moves.day, 40)
-        by_day = np.bincount(today, event)
-        usual = np.concatenate([[0], smooth(by_day, 365)])[today]
+        every = np.bincount(today, event)
+        crowd = np.convolve(every, np.ones(2 * _AROUND + 1))[_AROUND:-_AROUND]
+        by_day = every / np.maximum(crowd, 1) ** 2
+        usual = np.concatenate([np.zeros(_AROUND + 1), smooth(by_day, 365)])[today]
         total = np.concatenate([np.zeros(_LONGEST + 1), by_day.cumsum()])
 
         def earlier(lags: tuple[int, ...]) -> np.ndarray:
@@ -82,7 +87,7 @@ class Recurrence(Feature):
         quarters, years = earlier(_QUARTERS), earlier(_YEARS)
         both = (4 * quarters + 3 * years) / 7
         slipped = earlier(tuple(lag + slip for lag in _QUARTERS + _YEARS[1:] for slip in (-7, 0, 7)))
-        recent = total[_LONGEST + today] - total[_LONGEST + today - 25] + event
+        recent = over(np.append(0, every.cumsum()), today - 25, today - 1) + event
         due, month = np.exp(-2 * recent), over(both, following, today + 28) - 28 * usual
         quarterly, yearly = over(quarters, following, following), over(years, following, following)
         columns = {

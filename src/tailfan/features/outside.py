@@ -24,6 +24,7 @@ class Outside(Feature):
     Those in `without` give zeros, so that a fit without them draws the same random numbers as one with them.
     """
 
+    reads = ("--with",)
     without: tuple[str, ...] = ()
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:

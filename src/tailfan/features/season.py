@@ -1,6 +1,8 @@
 """The rhythm of the trading day, learned from earlier days alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -11,13 +13,17 @@ from tailfan.core.filters import smooth
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """Each intraday bar's `day` (counted from 0) and `slot`, and the slot of the bar that the timetable puts next."""
+    """Each intraday bar's `day` (counted from 0) and `slot`, and the slot of the bar that the timetable puts next.
+
+    `slot_after` gives the slot any number of bars on.
+    """
 
     day: np.ndarray
     slot: np.ndarray
     following: np.ndarray
     overnight: np.ndarray
     slots: int
+    slot_after: Callable[[int], np.ndarray]
 
     @classmethod
     def of(cls, bars: Bars) -> Self | None:
@@ -28,7 +34,8 @@ class Clock:
         days, later = calendar.days(bars.times), calendar.shift(bars.times, 1)
         day = np.unique(days, return_inverse=True)[1]
         overnight = calendar.days(later) > days
-        return cls(day, calendar.slots(bars.times), calendar.slots(later), overnight, calendar.slot_count)
+        slot_after = cache(lambda steps: calendar.slots(calendar.shift(bars.times, steps)).astype(np.int32))
+        return cls(day, calendar.slots(bars.times), calendar.slots(later), overnight, calendar.slot_count, slot_after)
 
     def means(self, values: np.ndarray, half_life: float = 200) -> np.ndarray:
         """Each slot's trailing mean over the days before each day, as (days, slots); NaN until there is one."""
@@ -46,11 +53,17 @@ class Clock:
         return 1 + trust * (ratio - 1)
 
     def ahead(self, profile: np.ndarray, horizons: tuple[int, ...]) -> np.ndarray:
-        """The root mean square of `profile` over the bars that each horizon spans, as (bars, horizons)."""
+        """The root mean square of `profile` over the bars that each horizon spans, as (bars, horizons).
+
+        A target whose slot is later than a count of full days gives lies past a half day, which lacks the last slots.
+        """
         running = np.pad(np.cumsum(profile**2, axis=1), ((0, 0), (1, 0)))
         day, first = self.day[:, None], self.following[:, None]
-        whole, last = np.divmod(first + horizons, self.slots)
-        return np.sqrt((whole * running[day, -1] + running[day, last] - running[day, first]) / horizons)
+        reached = np.column_stack([self.slot_after(steps) for steps in horizons])
+        skipped = (reached + 1 - first - horizons) % self.slots
+        whole, last = np.divmod(first + horizons + skipped, self.slots)
+        total = (whole - 1) * running[day, -1] + running[day, self.slots - skipped]
+        return np.sqrt((total + running[day, last] - running[day, first]) / horizons)
 
     def at(self, table: np.ndarray) -> np.ndarray:
         """Each bar's own entry in a table of (days, slots)."""

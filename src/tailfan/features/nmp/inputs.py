@@ -30,6 +30,7 @@ class NmpOutput(Feature):
     `upper` is a price at which a model may censor its training labels.
     """
 
+    reads = ("--nmp",)
     upper: float | None = None
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
@@ -73,6 +74,8 @@ class Observed(Feature):
 
     A missing value is filled from the earlier bars that were most alike in volatility and time of day.
     """
+
+    reads = ("--with",)
 
     def columns(self, bars: Bars, horizons: tuple[int, ...]) -> dict[str, np.ndarray]:
         view = outlook(bars, horizons)
