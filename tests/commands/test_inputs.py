@@ -43,6 +43,11 @@ def test_a_telling_series_pays_and_noise_costs_next_to_nothing():
     assert 0.995 < ratios["noise"] < 1.002
 
 
+def test_an_input_that_no_model_reads_is_named(caplog):
+    tailfan.forecast(CALM, model="har", events=pd.DataFrame({"date": DAYS[::17]}))
+    assert "--events changes nothing" in caplog.text
+
+
 def test_extra_inputs_keep_the_contract():
     events = pd.DataFrame({"symbol": "aaa", "date": DAYS[::17]})
     outside = pd.Series(np.random.default_rng(2).lognormal(size=len(DAYS)), DAYS, name="index")

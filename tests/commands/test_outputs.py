@@ -1,6 +1,7 @@
 """What is written, and what cannot or must not be."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -51,3 +52,42 @@ def test_a_numpy_seed_is_saved_as_it_was(tmp_path):
     assert tailfan.forecast(frame, load=path).to_frame().equals(first)
     with pytest.raises(tailfan.InputError, match="whole number"):
         tailfan.forecast(frame, seed="three")
+
+
+def test_one_commands_report_never_replaces_anothers(command, price_file):
+    assert command("backtest", price_file, "--model", "naive", "--out", "run")[0] == 0
+    report = Path("run/report.html").read_bytes()
+    status, _, message = command("risk", price_file, "--model", "naive", "--out", "run")
+    assert (status, "another command's results" in message) == (2, True)
+    assert Path("run/report.html").read_bytes() == report
+
+
+def test_a_second_run_removes_only_its_own_leftovers(command, price_file):
+    risk = "risk", price_file, "--model", "naive", "--out", "risk"
+    assert command(*risk, "--start", "2019-01-01")[0] == 0
+    Path("risk/notes.txt").write_text("mine")
+    assert Path("risk/var_tests.csv").exists()
+    assert command(*risk)[0] == 0
+    assert (Path("risk/var_tests.csv").exists(), Path("risk/notes.txt").read_text()) == (False, "mine")
+
+
+def test_sizes_that_were_asked_for_are_printed_and_can_be_repeated(command, price_file):
+    risk = "risk", price_file, "--model", "naive", "--out", "risk"
+    assert "for a yearly volatility" not in " ".join(command(*risk)[1].split())
+    assert "for a yearly volatility of 15.00%" in " ".join(
+        command(*risk, "--target-vol", "15%", "--capital", 7654321)[1].split()
+    )
+    assert "7654321" in Path("risk/report.html").read_text(encoding="utf-8")
+
+
+def test_a_recipe_tuned_up_to_the_last_bar_is_reported_as_untested(tmp_path):
+    tuned = replace(recipe("har"), tuned_until="2030-01-01")
+    tailfan.forecast(prices(), model=tuned, report=tmp_path / "report.html")
+    assert "This run does not test the model" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_split_is_not_drawn_as_a_crash():
+    frame = prices()[["date", "close"]].assign(adj_close=lambda rows: rows["close"])
+    frame.loc[:449, "close"] *= 4
+    closes = tailfan.backtest(frame, model="naive", horizon=1).plot().data[3].y
+    np.testing.assert_allclose(closes[-101:-1], frame["adj_close"][-100:])

@@ -54,8 +54,8 @@ def test_the_command_writes_the_contract(tmp_path, capsys):
     assert len(pd.read_csv(out / "var_tests.csv")) == 2
     assert run(command) == 0
     assert "PORTFOLIO" not in set(pd.read_csv(out / "risk.csv")["symbol"])
-    assert not (out / "var_tests.csv").read_text().strip()
-    assert pd.read_parquet(out / "scenarios_10.parquet").empty
+    assert not (out / "var_tests.csv").exists()
+    assert not (out / "scenarios_10.parquet").exists()
 
 
 def test_a_share_s_figures_are_the_forecast_s_on_the_side_held(held):

@@ -61,6 +61,15 @@ def test_each_symbol_is_given_its_own_profit():
     assert book["profit"] == pytest.approx(np.array([[0, 0], [5 * 2 - 5.1, 10 * 1], [5 * 6, 10 * 3 - 480 * 0.0003]]))
 
 
+def test_an_account_that_lost_money_has_no_break_even_cost():
+    # Up 10% and down 9.5% by turns: the mean return is positive, and the money shrinks.
+    market = align([share(100 * np.cumprod(np.tile([1.1, 0.905], 100)))])
+    books = simulate(market, rules.buy_and_hold(market)[None], Costs(), 1)
+    passive = performance.passive_returns(market, books["equity"][0], 0)
+    held = performance.measure(market.times, {name: values[0] for name, values in books.items()}, passive, 0)
+    assert held["sharpe"] > 0 > held["break_even_bps"]
+
+
 def test_borrowed_cash_pays_the_fee():
     book = run([share([100, 100, 100])], [2, NAN, NAN], borrow=0.036525)
     assert book["equity"] == pytest.approx([1000, 1000, 1000 - 1000 * 0.0003])
@@ -187,7 +196,7 @@ def test_a_true_edge_is_found_and_goes_at_the_break_even_cost():
     free = figures(market, "threshold")
     assert free["edge"]
     paid = figures(market, "threshold", flat=free["break_even_bps"] / 1e4)
-    assert abs(paid["sharpe"]) < 0.02 < 2 < free["sharpe"]
+    assert abs(paid["annual_return"]) < 0.005 < 0.5 < free["annual_return"]
     assert not paid["edge"]
 
 

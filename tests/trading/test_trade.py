@@ -133,7 +133,7 @@ def test_bad_options(made, options, message):
 
 
 def test_the_backtests_own_report_is_never_replaced(made):
-    with pytest.raises(InputError, match="holds a backtest"):
+    with pytest.raises(InputError, match="another command's results"):
         tailfan.trade(made[1], out=made[1])
 
 

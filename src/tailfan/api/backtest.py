@@ -129,7 +129,7 @@ def backtest(
         if checkpoints.recalled:
             reading.log.warning("resumed: %s fits were taken from an interrupted run", f"{checkpoints.recalled:,}")
         files: dict = result.files() | ({"forecasts.parquet": spool.file} if spool else {})
-        files |= {"inputs.csv": result.inputs} if len(result.inputs) or (folder / "inputs.csv").exists() else {}
+        files |= {"inputs.csv": result.inputs} if len(result.inputs) else {}
         write_folder(folder, files)
         checkpoints.clear()
     return result

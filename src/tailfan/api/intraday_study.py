@@ -52,7 +52,7 @@ class IntradayResult(BacktestResult):
         return view.summary(self.run, self.tables)
 
     def page(self) -> Page:
-        return view.page(self.run, self.tables)
+        return view.page(self.run, self.tables, self.comparison)
 
     def files(self) -> dict[str, pd.DataFrame | str]:
         issued = _stacked({bars.symbol: built_in(bars) for bars in self.run.panel})

@@ -17,7 +17,7 @@ _BARS = 750
 def track_record(setup: Setup) -> Run | None:
     """The first model and the baselines over the last 750 bars or 30%, fitted once before them.
 
-    There is none for a saved model, a large panel, or too short a history.
+    There is none for a saved model, a large panel, or too short a history since the recipe was tuned.
     """
     recipe, longest = setup.recipes[0], max(setup.panel, key=len)
     if setup.saved or len(setup.panel) > MOST_SYMBOLS or recipe.members[0].target.quantity != "return":
@@ -25,6 +25,8 @@ def track_record(setup: Setup) -> Run | None:
     start = longest.days[-min(_BARS, int(0.3 * len(longest)))]
     if recipe.tuned_until:
         start = max(start, np.datetime64(recipe.tuned_until) + 1)
+    if start >= longest.days[-1]:
+        return None
     recipes = [recipe, *(named(name) for name in BASELINES if name != recipe.name)]
     trial = replace(setup, recipes=recipes, failures=[], notes=())
     try:

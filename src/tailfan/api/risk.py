@@ -126,7 +126,9 @@ def risk(
     holdings, stopped = order.book(setup.panel)
     if holdings and first is not None:
         risk_history.check_start(first, holdings, min(setup.horizons))
-    run, forecasts = _latest(setup, positions=name or None, start=start and str(first))
+    rates = [f"{pair.base}{pair.quote}={pair.source}" for pair in pairs]
+    given = {"positions": name or None, "rate": rates, "capital": capital, "cap": budget.cap}
+    run, forecasts = _latest(setup, **given, start=start and str(first))
     if len(forecasts) < len(setup.panel):
         holdings, stopped = order.book([one.bars for one in forecasts.values()])
     simulated = {}
@@ -134,7 +136,8 @@ def risk(
         own = [forecasts[bars.symbol] for bars in holdings.panel]
         simulated = portfolio.simulate(holdings.market, holdings.weights, own, options.get("seed", 0))
     table = _of_shares(list(forecasts.values()), levels, held, holdings, simulated)
-    found = Assessment(table, levels, bool(held), budget, share, stopped=stopped)
+    sized = any(asked is not None for asked in (target_vol, target_es, cap, capital))
+    found = Assessment(table, levels, bool(held), budget, share, stopped=stopped, sized=sized)
     if holdings:
         found = _of_portfolio(found, holdings, simulated, capital)
     if holdings and first is not None:
@@ -203,10 +206,8 @@ def _exports(folder: Path) -> list[str]:
 
 
 def _write(folder: Path, result: RiskResult, exported: Sequence[int]) -> None:
-    """A table of an earlier run must not pass for part of this one, so it is emptied."""
     found = result.assessment
     tables = {file: getattr(found, field) for file, field in _TABLES.items()}
-    tables |= dict.fromkeys(_exports(folder), pd.DataFrame())
     tables |= {f"scenarios_{steps}.parquet": result.scenarios(steps) for steps in exported if not found.stopped}
-    files = {file: rows for file, rows in tables.items() if len(rows) or (folder / file).exists()}
+    files = {file: rows for file, rows in tables.items() if len(rows)}
     write_folder(folder, {"risk.csv": found.table, "report.html": render(result.page()), **files})

@@ -17,7 +17,7 @@ from tailfan.batch.local import Local
 from tailfan.core.bars import Bars
 from tailfan.core.errors import Failure, FitError, InputError
 from tailfan.core.forecast import Forecast
-from tailfan.core.recipe import Recipe
+from tailfan.core.recipe import Recipe, distinct_members
 from tailfan.engine.inputs import least_needed, too_short
 from tailfan.engine.run import Run
 from tailfan.engine.table import assemble
@@ -54,9 +54,7 @@ class Setup:
         cls, given: Sequence[Any], recipes: Sequence[Recipe], horizons: tuple[int, ...], options: FitKeywords
     ) -> Self:
         options = {**options, "seed": arguments.whole(options.get("seed", 0), "--seed")}
-        features = {type(one) for recipe in recipes for member in recipe.members for one in member.features}
-        if options.get("nmp") is not None and "NmpOutput" not in {kind.__name__ for kind in features}:
-            raise InputError("--nmp is read by the intraday paper's models alone, such as --model gp-cprice")
+        _check_inputs(recipes, options)
         workers = _workers(options)
         read, failures = reading.read(given, options)
         least = least_needed(recipes, horizons)
@@ -118,6 +116,16 @@ class Setup:
             reading.log.warning("%s", message)
         settings = {**self.settings, **settings}
         return Run(command, settings, self.panel, self.recipes, table, failures, notes, walk.fits, walk.stages)
+
+
+def _check_inputs(recipes: Sequence[Recipe], options: FitKeywords) -> None:
+    """Say so where no model reads an input that was given."""
+    read = {option for member in distinct_members(recipes) for one in member.features for option in one.reads}
+    if options.get("nmp") is not None and "--nmp" not in read:
+        raise InputError("--nmp is read by the intraday paper's models alone, such as --model gp-cprice")
+    for option, given in (("--with", options.get("outside")), ("--events", options.get("events"))):
+        if arguments.listed(given) and option not in read:
+            reading.log.warning("%s changes nothing, since none of these models reads it; ensemble does", option)
 
 
 def _workers(options: FitKeywords) -> Workers:

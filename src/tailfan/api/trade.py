@@ -123,8 +123,6 @@ def trade(
     bound = None if limit is None else arguments.fraction(limit, "--limit")
     folder = None if out is None else expanded(out)
     if folder:
-        if (folder / "run.json").exists():
-            raise InputError(f"{folder}: holds a backtest, whose report this would replace; choose another --out")
         check_folder(folder, FILES)
 
     chosen = tradable.read(run, model, horizon, bound)

@@ -14,8 +14,8 @@ class Assessment:
     """`table` is risk.csv. A table that the run could not make, or was not asked for, is empty.
 
     `held` says that positions were given; otherwise the portfolio has equal weights. `stopped` is why there is no
-    portfolio figure. `used` is the risk of the sizes, in the budget's measure. `history` has the portfolio's past
-    figures and outcomes, and `tests` their tests.
+    portfolio figure. `sized` says that sizes were asked for, and `used` is their risk, in the budget's measure.
+    `history` has the portfolio's past figures and outcomes, and `tests` their tests.
     """
 
     table: pd.DataFrame
@@ -25,6 +25,7 @@ class Assessment:
     participation: float
     currency: str = ""
     stopped: str = ""
+    sized: bool = False
     used: float = 0.0
     sizes: pd.DataFrame = field(default_factory=pd.DataFrame)
     replay: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -98,13 +98,15 @@ def volatility_ahead(bars: Bars, rows: pd.DataFrame, points: int) -> Spec:
 
 
 def track(bars: Bars, rows: pd.DataFrame) -> Spec:
-    """One model's past 95% ranges at one horizon, against what happened."""
-    target, actual, lower, upper = (values(rows[name]) for name in ("target", "actual", "q0.025", "q0.975"))
+    """One model's past 95% ranges at one horizon, against what happened. Prices are adjusted, so splits do not show."""
+    adjusted = _closes(bars)[bars.times.searchsorted(values(rows["origin"]))] / values(rows["last"])
+    actual, lower, median, upper = (adjusted * values(rows[name]) for name in ("actual", "q0.025", "q0.5", "q0.975"))
+    target = values(rows["target"])
     missed = (actual < lower) | (actual > upper)
     marker = {"color": COLOURS[1], "symbol": "x", "size": 6}
     traces = [
         *band(target, lower, upper, "95% range", 0.25),
-        line(target, rows["q0.5"], "median", 0, line={"color": COLOURS[0], "width": 1}),
+        line(target, median, "median", 0, line={"color": COLOURS[0], "width": 1}),
         line(target, actual, "close"),
         line(target[missed], actual[missed], "outside the range", mode="markers", marker=marker),
     ]

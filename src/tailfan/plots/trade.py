@@ -23,7 +23,7 @@ def _lines(accounts: pd.DataFrame, figures: pd.Series) -> list[Spec]:
 
 def equity(accounts: pd.DataFrame) -> Spec:
     growth = accounts["equity"] / accounts["equity"].iloc[0]
-    scale = {"type": "log"} if growth.min() > 0 and growth.max() > 10 * growth.min() else {}
+    scale = {"type": "log", "tickformat": ",~g"} if growth.min() > 0 and growth.max() > 10 * growth.min() else {}
     return chart("Growth of 1, after costs", _lines(accounts, growth), y=scale)
 
 

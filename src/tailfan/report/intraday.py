@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pandas as pd
 
 from tailfan.engine.run import Run
-from tailfan.metrics.summary import overall
 from tailfan.plots import intraday as charts
 from tailfan.report import backtest, common
 from tailfan.report.backtest import scope
@@ -121,7 +120,7 @@ def _symbol(own: Tables) -> list[Section]:
     ]
 
 
-def page(run: Run, tables: Tables) -> Page:
+def page(run: Run, tables: Tables, comparison: pd.DataFrame) -> Page:
     metrics, criterion = tables["metrics"], tables["criterion"]
     if len(criterion):
         criterion = _averaged(criterion[criterion["model"] == "gp-cprice"].drop(columns="model"), "quantity", "hours")
@@ -158,7 +157,6 @@ def page(run: Run, tables: Tables) -> Page:
     known = run.table[run.table["actual"].notna() & run.table["horizon"].isin(backtest.few_horizons(run.table))]
     details, trust = [], []
     if len(known):
-        comparison = overall(known)
         ranking = Section("Model comparison", backtest.GUIDE, [backtest.comparison_table(comparison)])
         trust = backtest.verdict(comparison, "gp-cprice")[:1]
         details = [ranking, *backtest.calibration_sections(known)]

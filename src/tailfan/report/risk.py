@@ -97,6 +97,10 @@ def summary(run: Run, found: Assessment) -> list[str | pd.DataFrame]:
         parts.append(f"The {_PRINTED} riskiest of {symbols:,} symbols; risk.csv has them all.")
     parts.append(_share_table(found, rows))
     parts += [_portfolio_table(found)] if len(found.portfolio) else []
+    if found.sized and len(found.sizes):
+        sizes = _sizes(found)
+        (table,) = sizes.tables
+        parts += [table.head(_PRINTED), sizes.text + " sizes.csv has them all." * (len(table) > _PRINTED)]
     parts += [breaches.table(found.tests)] if len(found.tests) else []
     return [*parts, GUIDE, "", *(line for line in answer(run, found) if not line.startswith("Note: "))]
 

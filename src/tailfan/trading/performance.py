@@ -90,8 +90,9 @@ def measure(
     net = (book["long"] - book["short"])[: ends[-1]] / equity[: ends[-1]]
     unexplained, p = alpha(excess, passive[: len(excess)], np.add.reduceat(net, ends[:-1]) / np.diff(ends))
     p_edge, per_trade = np.minimum(p * len(RULES), 1), 1e4 / turnover if turnover * total > 0 else np.nan
-    with np.errstate(over="ignore"):
-        yearly = total ** (1 / years) - 1
+    cash = np.prod(1 + growth(times, interest))
+    with np.errstate(over="ignore", divide="ignore"):
+        yearly, over_cash = total ** (1 / years) - 1, np.log(total / cash) / len(returns)
     return {
         "days": len(returns),
         "total_return": total - 1,
@@ -104,12 +105,12 @@ def measure(
         "exposure": np.mean((book["long"] + book["short"])[equity > 0] / equity[equity > 0]),
         **{name: daily(name).mean() * per_year for name in (*CHARGES, "borrowing", "interest")},
         "blocked": int(book["blocked"].sum()),
-        "break_even_bps": (excess.mean() + charges.mean()) * per_trade,
+        "break_even_bps": (over_cash + charges.mean()) * per_trade,
         "alpha": unexplained * per_year,
         "alpha_break_even_bps": (unexplained + charges.mean()) * per_trade,
         "p_edge": p_edge,
         "ruined": bool(total == 0),
-        "edge": bool(p_edge < LEVEL and total > np.prod(1 + growth(times, interest))),
+        "edge": bool(p_edge < LEVEL and total > cash),
     }
 
 
