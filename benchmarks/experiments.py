@@ -36,7 +36,7 @@ def changes():
     yield with_network("no market", market=())
     yield with_network("no leanings", model=replace(network.model, leanings=()))
     yield with_network("full conviction", model=replace(network.model, conviction=1.0))
-    yield with_network("2,000 steps", model=replace(network.model, steps=2000))
+    yield with_network("a quarter of the steps", model=replace(network.model, steps=100))
     yield with_network("two hidden layers", model=replace(network.model, hidden=(32, 16)))
     for dropped in ("Timing", "Recurrence"):
         yield with_network(f"no {dropped}", features=tuple(one for one in FEATURES if type(one).__name__ != dropped))

@@ -80,6 +80,13 @@ def test_a_changed_unit_gives_the_same_returns(name, tmp_path, caplog):
     assert "price unit of AAA, BBB has changed" in caplog.text
 
 
+def test_a_series_must_keep_its_lag(tmp_path):
+    series = EARLY[["date", "volume"]].head(300)
+    tailfan.forecast(EARLY, model=recipe("bnn"), outside=[(series, "30d")], save=tmp_path / "model")
+    with pytest.raises(tailfan.InputError, match="were volume@30d: give the same"):
+        tailfan.forecast(EARLY, load=tmp_path / "model", outside=series)
+
+
 def test_risk_runs_from_a_saved_model(saved, no_fitting):
     table = tailfan.risk(EARLY, load=saved, model="ensemble", positions={"AAA": 5.0, "BBB": -2.0}).to_frame()
     assert table.loc[table["symbol"] == "PORTFOLIO", "horizon"].tolist() == [1, 5, 20]

@@ -122,7 +122,9 @@ def _schedule(table: Table, lag: int | None) -> Series:
         # Nothing shows the first value's period when it comes, so it is never used.
         values, known, gaps = values[1:], known[1:], gaps[1:]
     life = (3 * np.minimum(gaps, 366 * DAY) + 21 * DAY).view("timedelta64[ns]")
-    return Series(table.symbol, values, known, known + life, lag is None or bool(table.zone), bool(timed[-1]), rule)
+    # With another lag it is another input, which a saved model must not take for the one that it learned.
+    name = table.symbol if lag is None else f"{table.symbol}@{spell(lag)}"
+    return Series(name, values, known, known + life, lag is None or bool(table.zone), bool(timed[-1]), rule)
 
 
 def _moments(bars: Bars, series: Series) -> np.ndarray:
