@@ -83,7 +83,7 @@ def test_a_changed_unit_gives_the_same_returns(name, tmp_path, caplog):
 def test_a_series_must_keep_its_lag(tmp_path):
     series = EARLY[["date", "volume"]].head(300)
     tailfan.forecast(EARLY, model=recipe("bnn"), outside=[(series, "30d")], save=tmp_path / "model")
-    with pytest.raises(tailfan.InputError, match="were volume@30d: give the same"):
+    with pytest.raises(tailfan.InputError, match="were frame@30d: give the same"):
         tailfan.forecast(EARLY, load=tmp_path / "model", outside=series)
 
 
