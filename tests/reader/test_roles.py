@@ -158,3 +158,26 @@ def test_weekends_show_which_day_is_meant(read, written, days):
 
 def test_dotted_dates_go_with_a_decimal_comma(read):
     assert closes(read("Datum;Schluss\n15.01.2024;40,490\n16.01.2024;40,125\n")) == {"ABC": [40.49, 40.125]}
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Adj Close,Index Close,Change", {"ABC": [10.5] * 3}),
+        ("Share Price,Market Index,Gold", {"Share Price": [10.5] * 3, "Market Index": [20.5] * 3, "Gold": [30.5] * 3}),
+    ],
+)
+def test_without_a_range_a_loose_name_displaces_no_other_series(read, header, expected):
+    assert closes(read("\n".join([f"date,{header}", *(f"{day},10.5,20.5,30.5" for day in DAYS)]))) == expected
+
+
+def test_named_prices_in_a_long_table_are_symbols(read):
+    rows = [f"{day},{name} Price,{close}" for day in DAYS for name, close in (("Gold", 1.5), ("Silver", 2.5))]
+    assert closes(read("\n".join(["date,name,price", *rows]))) == {"Gold Price": [1.5] * 3, "Silver Price": [2.5] * 3}
+
+
+@pytest.mark.parametrize(("week", "time"), [("Sun", "23:00"), ("Sun Mon Tue Wed Thu", "23:59:59")])
+def test_the_end_of_a_week_or_day_keeps_its_date(read, week, time):
+    days = np.busday_offset("2024-01-14", np.arange(30), weekmask=week)
+    (table,) = read("\n".join(["date,close", *(f"{day} {time},10.5" for day in days)])).values()
+    assert stamps(table) == days.astype(str).tolist()

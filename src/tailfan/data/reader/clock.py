@@ -33,13 +33,14 @@ def settle(times: np.ndarray, zone: str | None, offsets: np.ndarray | None) -> t
 def _local_days(times: np.ndarray, days: np.ndarray, zone: str | None) -> np.ndarray:
     """An eastern day begins on the evening before in UTC, which shows as bars on Sundays and none on Fridays.
 
-    Stamps that have lost their zone move only from 18:00, when the markets that trade on Sundays have closed.
+    Stamps that have lost their zone move only from 18:00, when the markets that trade on Sundays have closed. A
+    week's last day and a day's last minute are no such start.
     """
     hours = (times - days) / _HOUR
-    evening = hours >= (15 if zone else 18)
+    evening = hours >= 15 if zone else (hours >= 18) & (hours < 23.9)
     later = days + evening.astype("timedelta64[D]")
-    fridays, sundays = (np.is_busday(days[evening], weekmask=day).sum() for day in ("Fri", "Sun"))
-    if sundays > 2 * fridays and (zone or sundays > 2):
+    fridays, sundays, mondays = (np.is_busday(days[evening], weekmask=day).sum() for day in ("Fri", "Sun", "Mon"))
+    if sundays > 2 * fridays and (zone or min(sundays, mondays) > 2):
         return later
     always = np.is_busday(days, weekmask="Sat").any()
     return later if zone and (always or not fridays) and np.isin(hours, (22, 23)).all() else days

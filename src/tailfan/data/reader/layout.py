@@ -99,6 +99,10 @@ def _meanings(names: list[str], *, series: bool) -> list[Meaning]:
     if series or any(pair and meaning(pair[1])[0] == "close" for pair in pairs):
         kept = ("date", "symbol") if series else ("date", "symbol", "other", "volume")
         return [("", 0) if is_loose(rank) and field not in kept else (field, rank) for field, rank in known]
+    adjusted = any(field == "adj_close" and not is_loose(rank) for field, rank in known)
+    fields = [field for name, (field, _) in zip(names, known, strict=True) if name]
+    if adjusted or ("" in fields[1:] and not {"volume", "symbol"} & set(fields)):
+        return [("", 0) if is_loose(rank) and field == "close" else (field, rank) for field, rank in known]
     return known
 
 

@@ -63,12 +63,18 @@ def _names_fields(sheet: Sheet, index: int) -> bool:
     if 10 * column.null_count > len(column) or holds_dates(column):
         return False
     names = symbols.labels(column)[0]
-    names = [pair[1] if not meaning(name)[0] and (pair := split_name(name)) else name for name in names[:500]]
+    names = [_field_in(name) for name in names[:500]]
     known = [meaning(name) for name in names if len(name) > 3 or not name.isupper()]
     fields = [field for field, _ in known if field in VALUES]
     if 2 * len(fields) > len(known):
         return "close" in fields or "adj_close" in fields
     return ("close", 0) in known and len(fields) > 1
+
+
+def _field_in(name: str) -> str:
+    """The "Close" of "AAPL Close". "Gold Price" is only the name of a series."""
+    pair = None if meaning(name)[0] else split_name(name)
+    return name if pair is None or (meaning(pair[1])[0] == "close" and meaning(pair[1])[1]) else pair[1]
 
 
 def _follows(sheet: Sheet, index: int, variable: int) -> bool:
