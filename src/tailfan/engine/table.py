@@ -8,11 +8,13 @@ import pandas as pd
 from tailfan.core import quantiles
 from tailfan.core.bars import Bars
 from tailfan.core.forecast import Forecast, returns_ahead
+from tailfan.core.limits import TICK
 from tailfan.exposure import measures
-from tailfan.metrics.scores import crps
+from tailfan.metrics.scores import TESTED, crps
 
 Columns = dict[str, np.ndarray]
 _WIDEST = 30.0  # Log returns are cut off here, where prices would otherwise overflow.
+_ROUNDING = 1e-6  # More than a single-precision quantile can be out by.
 _UNCHANGED = 1e-20  # Just above 0, so that the chance of no change at all is not taken for a rise.
 
 
@@ -47,6 +49,10 @@ def columns(forecast: Forecast, scored: bool) -> Columns:
         adjusted = last * np.exp(outcome)
         # With no split or dividend in between, give the traded close itself and not a rounded copy.
         made["actual"] = np.where(np.abs(adjusted / bars.traded[later] - 1) < 1e-12, bars.traded[later], adjusted)
+        if bars.limit:
+            inside = np.clip(outcome, table[..., 0] + _ROUNDING, table[..., -1] - _ROUNDING)
+            rounded = (outcome != inside) & (np.abs(outcome - inside) < TICK)
+            made[TESTED] = np.where(rounded, last * np.exp(inside), made["actual"])
         made["pit"] = quantiles.cdf(table, outcome)
         made["crps"] = last * crps(np.expm1(table), np.expm1(outcome))
         made["crps_return"] = crps(table, outcome).astype(float)

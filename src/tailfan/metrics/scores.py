@@ -1,8 +1,16 @@
 """Proper scores of single forecasts. Lower is better, and the unit is the outcome's."""
 
 import numpy as np
+import pandas as pd
 
 from tailfan.core import quantiles
+
+TESTED = "actual_within_limit"
+
+
+def as_tested(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with closes that passed a price limit only by its rounding put on it, since those are no breach."""
+    return table.assign(actual=table[TESTED]) if TESTED in table else table
 
 
 def pinball(forecast: np.ndarray, outcome: np.ndarray, levels: np.ndarray) -> np.ndarray:

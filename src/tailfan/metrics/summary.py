@@ -13,7 +13,7 @@ KEY = ["symbol", "model", "horizon"]
 
 def summarise(table: pd.DataFrame) -> pd.DataFrame:
     """A row per symbol, model and horizon, over the forecasts whose outcome is known."""
-    known = table[table["actual"].notna()]
+    known = scores.as_tested(table[table["actual"].notna()])
     actual, lower, upper = (known[name].to_numpy() for name in ("actual", "q0.025", "q0.975"))
     error = actual - known["q0.5"].to_numpy()
     each = known[KEY].assign(
@@ -64,19 +64,8 @@ def distance_from_uniform(values: np.ndarray) -> float:
 
 def overall(table: pd.DataFrame) -> pd.DataFrame:
     """A row per model and horizon for the whole panel, in figures that do not depend on the price unit."""
-    needed = [
-        "symbol",
-        "model",
-        "horizon",
-        "origin",
-        "last",
-        "actual",
-        "q0.01",
-        "q0.025",
-        "q0.5",
-        "q0.975",
-        "crps_return",
-    ]
+    table = scores.as_tested(table)
+    needed = [*KEY, "origin", "last", "actual", "q0.01", "q0.025", "q0.5", "q0.975", "crps_return"]
     horizons = table.loc[table["actual"].notna(), "horizon"].unique()
     parts = [_overall(table.loc[table["actual"].notna() & (table["horizon"] == one), needed]) for one in horizons]
     return pd.concat(parts).sort_index().reset_index().astype({"model": "str", "horizon": int})

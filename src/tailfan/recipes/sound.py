@@ -5,16 +5,17 @@ from dataclasses import replace
 from tailfan.core.recipe import Calibration, Member, Recipe
 from tailfan.features.calendar import Timing
 from tailfan.features.events import Events, Recurrence
+from tailfan.features.limit import AtLimit
 from tailfan.features.outside import Outside
 from tailfan.features.trend import Trend
 from tailfan.features.volatility import ScaledReturn, Volatility
 from tailfan.features.volume import Volume
 from tailfan.recipes.baselines import har
 
-FEATURES = (Volatility(), Trend(), Volume(), Timing(), Recurrence(), Events(), Outside())
+FEATURES = (Volatility(), Trend(), Volume(), Timing(), Recurrence(), AtLimit(), Events(), Outside())
 MARKET = ("range", "range 5", "usual", "trend 3", "trend 15", "volume")
 # Small short-term effects that had the same sign in four markets before 2015. One share's history is too short to
-# find them, so the prior starts there, and the data may overrule it.
+# find them, so the prior starts there, and the data may overrule it. Those of a price limit are from Shenzhen.
 LEANINGS = (
     ("return", 0.2, 0.0),
     ("return before", -0.15, -0.1),
@@ -29,6 +30,8 @@ LEANINGS = (
     ("after a holiday", 0.1, 0.0),
     ("before a holiday", 0.1, 0.0),
     ("return before a break", 0.1, 0.0),
+    ("at the limit", 1.0, 0.4),
+    ("locked at the limit", 2.0, 1.2),
 )
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tailfan.engine.run import Run
 from tailfan.metrics.comparison import BASELINES
+from tailfan.metrics.scores import as_tested
 from tailfan.plots import calibration, prices
 from tailfan.report import breaches, common
 from tailfan.report.page import CHARTED, Page, Section, points
@@ -22,22 +23,8 @@ INPUTS_GUIDE = (
     "Each extra input's worth is the fall in CRPS against the same backtest without it. "
     "A worth under about 0.1% can come from the fit alone, whatever its p-value."
 )
-_CHARTED = [
-    "symbol",
-    "model",
-    "horizon",
-    "origin",
-    "target",
-    "last",
-    "actual",
-    "q0.01",
-    "q0.025",
-    "q0.5",
-    "q0.975",
-    "volatility",
-    "pit",
-]
 _CALIBRATED = ["model", "horizon", "origin", "actual", "q0.01", "q0.025", "q0.975", "pit"]
+_CHARTED = [*_CALIBRATED, "symbol", "target", "last", "q0.5", "volatility"]
 _NAMES = {"naive": "yesterday's close", "garch": "GARCH"}
 _KEY: Columns = {"model": ("model", "{}"), "horizon": ("bars", "{}"), "n": ("n", "{:,}")}
 _AGAINST: Columns = {
@@ -127,7 +114,7 @@ def symbol_sections(run: Run, model: str, most: int = CHARTED) -> dict[str, list
     """Charts of one model for each of the first `most` symbols."""
     panel, shown = {bars.symbol: bars for bars in run.panel[:most]}, points(len(run.panel))
     columns = [name for name in (*_CHARTED, "q0.1", "q0.3", "q0.7", "q0.9") if name in run.table]
-    table, shortest = run.table.loc[run.table["model"] == model, columns], run.table["horizon"].min()
+    table, shortest = as_tested(run.table).loc[run.table["model"] == model, columns], run.table["horizon"].min()
     fans = int(np.clip(shown // table["horizon"].max(), 1, 12))
     symbols = {}
     for symbol, rows in table.groupby("symbol", sort=False, observed=True):
@@ -140,7 +127,7 @@ def symbol_sections(run: Run, model: str, most: int = CHARTED) -> dict[str, list
 
 
 def page(run: Run, metrics: pd.DataFrame, comparison: pd.DataFrame, inputs: pd.DataFrame) -> Page:
-    known = run.table.loc[run.table["actual"].notna(), _CALIBRATED]
+    known = as_tested(run.table).loc[run.table["actual"].notna(), _CALIBRATED]
     model = next(recipe.name for recipe in run.recipes if recipe.name in set(comparison["model"]))
     sections = [
         Section("Model comparison", GUIDE, [comparison_table(comparison)]),

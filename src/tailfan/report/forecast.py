@@ -3,6 +3,7 @@
 import pandas as pd
 
 from tailfan.engine.run import Run
+from tailfan.metrics.scores import as_tested
 from tailfan.metrics.summary import overall
 from tailfan.plots import prices
 from tailfan.plots.style import Rows, values
@@ -73,7 +74,7 @@ def _trust(record: Run | None) -> tuple[list[str], list[Section]]:
             "done on these prices against yesterday's close and GARCH."
         )
         return [untested], []
-    comparison, known = overall(record.table), record.table[record.table["actual"].notna()]
+    comparison, known = overall(record.table), as_tested(record.table[record.table["actual"].notna()])
     model, since = record.recipes[0].name, stamp(known["origin"].min())
     held = known.loc[known["model"] == model].eval("`q0.025` <= actual <= `q0.975`").mean()
     words = f"Fitted on earlier prices and tested since {since}, its 95% ranges held {held:.1%} of the time."

@@ -14,6 +14,7 @@ from tailfan.core.bars import Bars
 from tailfan.core.errors import InputError
 from tailfan.core.forecast import Forecast
 from tailfan.engine.table import assemble
+from tailfan.metrics.scores import as_tested
 from tailfan.metrics.summary import summarise
 
 ROWS = 400_000  # About as many rows as are held at once.
@@ -63,7 +64,7 @@ class Spool:
                 writer = writer or stack.enter_context(pq.ParquetWriter(self.file, **opening))
                 writer.write_table(table)
                 metrics += [summarise(rows)] if rows["actual"].notna().any() else []
-                slim.append(rows[["origin", "target", *kinds]].astype(kinds).copy())
+                slim.append(as_tested(rows)[["origin", "target", *kinds]].astype(kinds).copy())
                 pa.default_memory_pool().release_unused()
         if not metrics:
             return pd.DataFrame()
