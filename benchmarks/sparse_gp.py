@@ -9,6 +9,7 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import tailfan
 from tailfan.core.windows import Examples, History, Windows
@@ -56,4 +57,5 @@ if __name__ == "__main__":
     parser.add_argument("--refit", default="2y")
     given = parser.parse_args()
     accuracy(given.prices, given.start, given.refit)
-    cost()
+    with threadpool_limits(1):  # As in a run.
+        cost()
