@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from support import prices
 
 import tailfan
@@ -53,3 +54,12 @@ def test_horizons_that_span_a_half_day_follow_the_timetable():
     squares = (clock.slot + 1.0) ** 2
     expected = [[squares[row + 1 : row + 1 + steps].mean() for steps in horizons] for row in range(len(bars) - 30)]
     np.testing.assert_allclose(clock.ahead(profile, horizons)[:-30] ** 2, expected)
+
+
+@pytest.mark.parametrize(("eve", "reopening"), [("2001-09-10", "2001-09-17"), ("2012-10-26", "2012-10-31")])
+def test_a_closure_that_nobody_foresaw_is_not_known_the_day_before(eve, reopening):
+    frame = prices(days=30, start=np.datetime64(eve) - 14)
+    days, made = columns(frame[~frame["date"].between(eve, reopening, "neither")], exchange="NYSE")
+    row = days.searchsorted(np.datetime64(eve))
+    assert made["after a holiday"][row] <= 0 and made["before a holiday"][row - 1] <= 0
+    assert np.exp(made["days to next bar"][row]).round() in (1, 3)

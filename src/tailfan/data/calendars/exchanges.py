@@ -8,6 +8,11 @@ import numpy as np
 
 from tailfan.core.errors import InputError
 
+# A calendar that held these closures would tell a backtest of them the day before.
+_UNFORESEEN = re.compile(
+    "attack|assassinat|bomb|hurricane|typhoon|storm|snow|weather|flood|earthquake|blackout|failure|outage", re.IGNORECASE
+)
+
 
 def _time_of_day(text: str) -> int:
     return (int(text[:2]) * 60 + int(text[3:])) * 60 * 10**9
@@ -58,7 +63,8 @@ def _decade(code: str, decade: int, category: str) -> np.ndarray:
     import holidays
 
     years = range(10 * decade, 10 * decade + 10)
-    dates = [str(day) for day in holidays.financial_holidays(code, years=years, categories=(category,))]
+    listed = holidays.financial_holidays(code, years=years, categories=(category,), language="en_US")
+    dates = [str(day) for day, name in listed.items() if not _UNFORESEEN.search(name)]
     if code == "BVMF":  # The package lists Brazil's bank holidays; B3 also shuts on these two days.
         dates += [f"{year}-12-24" for year in years]
         dates += [str(np.busday_offset(f"{year}-12-31", 0, roll="backward")) for year in years]
