@@ -3,6 +3,7 @@ import pandas as pd
 from support import prices
 
 import tailfan
+from tailfan.contract import Contract
 
 
 def test_a_close_that_rounding_takes_past_the_limit_is_no_breach():
@@ -20,3 +21,7 @@ def test_a_move_that_the_limit_stopped_is_expected_to_go_on():
     frame.loc[499, ["open", "high", "low", "close"]] = 1.1 * frame.loc[498, "close"]
     limited, free = (tailfan.forecast(frame, horizon=1, limit=limit).to_frame() for limit in ("10%", None))
     assert limited["p_rise"].item() > 0.8 > 0.6 > free["p_rise"].item()
+
+
+def test_a_limit_keeps_the_contract():
+    Contract("bnn", prices(("AAA", "BBB"), days=370), limit="2%").the_future_does_not_matter()

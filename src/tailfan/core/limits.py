@@ -25,6 +25,11 @@ def bounds(bars: Bars, horizons: tuple[int, ...]) -> tuple[np.ndarray, np.ndarra
     return below[:, None] + down * days, above[:, None] + up * days
 
 
+def reached(moves: np.ndarray, lower: np.ndarray | float, upper: np.ndarray | float) -> np.ndarray:
+    """+1 where a log return is at the upper bound, -1 at the lower, and 0 elsewhere."""
+    return (moves >= upper - TICK).astype(np.int8) - (moves <= lower + TICK)
+
+
 def day_move(bars: Bars) -> np.ndarray:
     """The log return of each intraday bar's close from the previous day's; NaN on the first day."""
     days = cast(IntradayCalendar, bars.calendar).days(bars.times)

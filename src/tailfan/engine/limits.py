@@ -6,15 +6,14 @@ import numpy as np
 
 from tailfan.core.bars import Bars
 from tailfan.core.forecast import Forecast, returns_ahead
-from tailfan.core.limits import TICK, bounds
+from tailfan.core.limits import bounds, reached
 
 
 def censoring(bars: Bars, horizons: tuple[int, ...]) -> np.ndarray:
     """+1 where the outcome is at the upper bound, -1 at the lower, and 0 elsewhere."""
     if bars.limit is None:
         return np.zeros((len(bars), len(horizons)), np.int8)
-    (lower, upper), outcomes = bounds(bars, horizons), returns_ahead(bars, horizons)
-    return (outcomes >= upper - TICK).astype(np.int8) - (outcomes <= lower + TICK)
+    return reached(returns_ahead(bars, horizons), *bounds(bars, horizons))
 
 
 def within_limits(forecast: Forecast) -> Forecast:

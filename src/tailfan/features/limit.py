@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tailfan.core.bars import Bars
-from tailfan.core.limits import TICK, day_move
+from tailfan.core.limits import day_move, reached
 from tailfan.core.model import Feature
 from tailfan.features.volatility import activity
 
@@ -21,7 +21,7 @@ class AtLimit(Feature):
         if bars.limit is None:
             return {}
         move = bars.returns if bars.interval is None else day_move(bars)
-        side = (move >= np.log1p(bars.limit) - TICK).astype(float) - (move <= np.log1p(-bars.limit) + TICK)
+        side = reached(move, np.log1p(-bars.limit), np.log1p(bars.limit)).astype(float)
         if clock := activity(bars).clock:
             side *= clock.overnight
         columns = {"at the limit": 6 * side, "at either limit": 6 * np.abs(side)}

@@ -92,7 +92,7 @@ class ScaledReturn(Target):
         slow = 0.5 * (smooth(0.25 * moves.close + 0.75 * moves.path, 60) + moves.usual)
         lasting = (1 - 0.95**steps) / (0.05 * steps)
         size = DEVIATION * np.sqrt(steps) * (lasting * moves.level + (1 - lasting) * slow)
-        return size.T * moves.ahead(horizons) if moves.clock else size.T
+        return size.T * moves.ahead(horizons)
 
 
 @dataclass(frozen=True)

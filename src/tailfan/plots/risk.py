@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from tailfan.plots.style import COLOURS, Spec, chart, line, titled
+from tailfan.plots.style import COLOURS, Spec, chart, line, thinned, titled
 
 _SHARE = {"tickformat": ".1%"}
 _SHOWN = 20
@@ -51,7 +51,7 @@ def running_breaches(rows: pd.DataFrame) -> Spec:
     traces: list[Spec] = []
     for index, (model, own) in enumerate(rows.groupby("model", sort=False)):
         days = (own["actual"] < own["q0.01"]).groupby(own["origin"]).agg(["sum", "size"]).cumsum()
-        days = days.iloc[:: -(1 + len(days) // 1000)][::-1]
+        days = days.iloc[thinned(len(days), 1000)]
         if not traces:
             traces.append(line(days.index, 0.01 * days["size"], "promised", line={"color": "#9aa3ad", "width": 1}))
         traces.append(line(days.index, days["sum"], model, index))

@@ -25,6 +25,11 @@ def values(data: Any) -> np.ndarray:
     return np.asarray(data)
 
 
+def thinned(length: int, most: int) -> np.ndarray:
+    """Up to `most` even positions, counted back from the last so that it is kept."""
+    return np.arange(length - 1, -1, -(1 + length // most))[::-1]
+
+
 def line(x: Any, y: Any, name: str, index: int | None = None, **extra: Any) -> Spec:
     """A line in the `index`th style, or in ink."""
     style = {"color": INK, "width": 1.3}

@@ -5,15 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from tailfan.plots.style import Spec, chart, line, values
+from tailfan.plots.style import Spec, chart, line, thinned, values
 from tailfan.trading.rules import RULES
 
 _MOST = 3000  # Points on a line.
 
 
 def _line(name: str, dates: pd.Index | pd.Series, figures: np.ndarray | pd.Series, most: int = _MOST) -> Spec:
-    """A strategy's line, thinned backwards from its last point."""
-    kept = np.arange(len(dates) - 1, -1, -(1 + len(dates) // most))[::-1]
+    kept = thinned(len(dates), most)
     return line(values(dates)[kept], values(figures)[kept], name, RULES.index(name) if name in RULES else None)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from tailfan.engine.run import Run
+from tailfan.metrics.scores import as_tested
 from tailfan.plots import intraday as charts
 from tailfan.report import backtest, common
 from tailfan.report.backtest import scope
@@ -159,7 +160,7 @@ def page(run: Run, tables: Tables, comparison: pd.DataFrame) -> Page:
     if len(known):
         ranking = Section("Model comparison", backtest.GUIDE, [backtest.comparison_table(comparison)])
         trust = backtest.verdict(comparison, "gp-cprice")[:1]
-        details = [ranking, *backtest.calibration_sections(known)]
+        details = [ranking, *backtest.calibration_sections(as_tested(known))]
     answer = [
         *verdict(tables),
         *trust,

@@ -60,7 +60,8 @@ def simulate(market: Market, wanted: np.ndarray, costs: Costs, capital: float) -
         equity, long, short = (book[name][step - 1] for name in ("equity", "long", "short"))
         close, fill, can_buy, can_sell = market.close, market.fill[step], market.can_buy[step], market.can_sell[step]
         idle = equity - long + short
-        interest, borrowing = idle * earned[step - 1], (short + np.maximum(-idle, 0)) * fee[step - 1]
+        lent = np.maximum(-shares, 0) * (close[step - 1] * market.listed[step - 1] * fee[step - 1])
+        interest, borrowing = idle * earned[step - 1], lent.sum(axis=1) + np.maximum(-idle, 0) * fee[step - 1]
         cash = cash + interest - borrowing
         solvent = cash + shares @ np.where(can_buy | can_sell, fill, close[step - 1]) > 0
 
@@ -75,7 +76,6 @@ def simulate(market: Market, wanted: np.ndarray, costs: Costs, capital: float) -
         impact = costs.impact * value * np.sqrt(value) * market.thinness[step]
         paid = impact + value * np.where(traded > 0, buying, selling)
         cash = cash - net - paid.sum(axis=1)
-        lent = np.maximum(-shares, 0) * (close[step - 1] * market.listed[step - 1] * fee[step - 1])
         profit[:, step] = shares * (close[step] - close[step - 1]) + traded * (close[step] - fill) - paid - lent
         shares += traded
 

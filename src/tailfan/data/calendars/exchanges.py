@@ -10,7 +10,7 @@ from tailfan.core.errors import InputError
 
 # A calendar that held these closures would tell a backtest of them the day before.
 _UNFORESEEN = re.compile(
-    "attack|assassinat|bomb|hurricane|typhoon|storm|snow|weather|flood|earthquake|blackout|failure|outage", re.IGNORECASE
+    "attack|assassinat|hurricane|typhoon|storm|snow|weather|flood|earthquake|blackout|failure|outage", re.IGNORECASE
 )
 
 
